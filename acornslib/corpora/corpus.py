@@ -1,0 +1,104 @@
+"""What every corpus is: utterances with a fixed split, and either audio or frame labels."""
+
+import functools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError, suggest
+from .audio import Clip
+
+CORE = ["utterance", "speaker", "keyword", "split"]
+SPLITS = ["train", "test", "probe"]
+TEST_SHARE = 0.25
+# The activations have these columns of their own.
+RESERVED = ["condition", "seed", "n_trained", "speaker_status", "familiarity"]
+
+
+@dataclass(frozen=True, eq=False)
+class FrameLabels:
+    """The labels of all utterances, end to end."""
+
+    frames: np.ndarray  # frames x streams
+    lengths: np.ndarray  # frames in each utterance
+    sizes: Sequence[int]  # labels in each stream
+
+    @functools.cached_property
+    def _ends(self) -> np.ndarray:
+        return np.cumsum(self.lengths)
+
+    def of(self, index: int) -> np.ndarray:
+        return self.frames[self._ends[index] - self.lengths[index] : self._ends[index]]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Corpus:
+    name: str
+    utterances: pd.DataFrame
+    seconds: np.ndarray  # each utterance's length
+    clips: Sequence[Clip] = ()
+    audio_digest: str = ""
+    labels: FrameLabels | None = None  # in place of clips
+    stored_labels: Path | None = None  # what the default front end makes of the clips
+
+    def __repr__(self) -> str:
+        return f"<Corpus {self.name!r}: {len(self.utterances)} utterances>"
+
+    def counts_table(self) -> pd.DataFrame:
+        """Count the utterances of each speaker and split, by keyword."""
+        rows = self.utterances
+        table = pd.crosstab([rows.speaker, rows.split], rows.keyword)
+        order = pd.MultiIndex.from_product([rows.speaker.unique(), SPLITS], names=table.index.names)
+        return table.reindex(order).dropna().astype(int)
+
+
+def draw_split(utterances: pd.DataFrame, test_share: float = TEST_SHARE) -> pd.Series:
+    """Hold out a share of each speaker x keyword, by one fixed draw. A lone token is trained."""
+    luck = pd.Series(np.random.default_rng(0).random(len(utterances)), utterances.index)
+    cells = luck.groupby([utterances.speaker, utterances.keyword])
+    size = cells.transform("size")
+    n_test = np.floor(size * test_share + 0.5).clip(lower=1).where(size > 1, 0)
+    return (cells.rank() <= n_test).map({True: "test", False: "train"}).astype(str)
+
+
+def complete_utterances(utterances: pd.DataFrame) -> pd.DataFrame:
+    """Put the core columns first, as text, and make the ids and the split where absent."""
+    for column in ("speaker", "keyword"):
+        if column not in utterances or utterances[column].isna().any():
+            raise InputError(f"Every utterance needs a {column}, in a column of that name.")
+    utterances = utterances.copy()
+    if "utterance" not in utterances:
+        utterances["utterance"] = range(len(utterances))
+    if "split" not in utterances:
+        utterances["split"] = ""
+    utterances[CORE] = utterances[CORE].astype(str).fillna("")
+    if utterances.split.isin(["", "probe"]).all():
+        unassigned = (utterances.split == "").to_numpy()
+        drawn = draw_split(utterances[unassigned].reset_index(drop=True))
+        utterances.loc[unassigned, "split"] = drawn.to_numpy()
+    return utterances[CORE + [column for column in utterances if column not in CORE]]
+
+
+def design_faults(utterances: pd.DataFrame) -> Iterator[tuple[object, str]]:
+    """Yield what would make an experiment meaningless, each with its row if it has one."""
+    for column in map(str, utterances.columns):
+        if column.lower().startswith("act_") or column in RESERVED:
+            yield None, f"the column {column!r} would clash with one of the activations. Rename it."
+    for row, split in utterances.split[~utterances.split.isin(SPLITS)].items():
+        yield row, f"split is {split!r}. {suggest(split, SPLITS)}"
+    for row, name in utterances.utterance[utterances.utterance.duplicated()].items():
+        first = utterances.index[utterances.utterance == name][0]
+        yield row, f"the utterance {name!r} is also in row {first}. Each needs its own id."
+    trained = set(utterances.keyword[utterances.split == "train"]) - {""}
+    for row, keyword in utterances.keyword.drop_duplicates().items():
+        if "|" in keyword:
+            yield row, f"the keyword {keyword!r} may not hold a vertical bar."
+    for row, keyword in utterances.keyword[utterances.split == "test"].drop_duplicates().items():
+        if keyword and keyword not in trained:
+            advice = "Correct its spelling, add tokens, or give it the split probe."
+            yield row, f"the keyword {keyword!r} has no training token. {advice}"
+    if len(trained) < 2:
+        yield None, f"training needs two or more keywords, and there are {len(trained)}."

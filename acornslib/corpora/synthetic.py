@@ -1,0 +1,19 @@
+"""`synthetic`: text-to-speech on the papers' design, shipped so that everything runs offline.
+
+Its default codebooks and frame labels are shipped too, because MFCCs and k-means round
+differently from one CPU to the next. `make results` makes them again.
+"""
+
+from dataclasses import replace
+
+from ..files import shipped
+from .corpus import Corpus
+from .manifest import read_manifest
+
+LABELS = shipped("data", "synthetic", "labels.zip")
+SEXES = {"A": "female", "B": "male", "C": "female", "D": "male"}
+
+
+def load() -> Corpus:
+    corpus = read_manifest(shipped("data", "synthetic", "manifest.csv"), trusted=True)
+    return replace(corpus, name="synthetic", stored_labels=LABELS)

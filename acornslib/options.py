@@ -1,0 +1,176 @@
+"""Every option of a run. Names are unique across the three classes."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from . import parameters as p
+from .errors import InputError, refuse
+from .parameters import Checked, option
+from .tables import TABLE_SUFFIXES, read_table
+
+_names = p.optional(p.several(p.text))
+
+
+@dataclass(frozen=True, kw_only=True)
+class FrontEnd(Checked):
+    """How sound becomes counts: the features, the codebooks and the lags.
+
+    >>> FrontEnd(lags="[2, 5, 9]").lags
+    (2, 5, 9)
+    """
+
+    window_ms: int = option(20, p.whole(10, 100), "Length of the analysis window")
+    hop_ms: int = option(10, p.whole(2, 100), "Time from one frame to the next")
+    n_mels: int = option(30, p.whole(8, 80), "Mel filters")
+    n_mfcc: int = option(13, p.whole(2, 80), "Cepstral coefficients, c0 included")
+    codebook_sizes: Sequence[int] = option(
+        (150, 150, 100),
+        p.several(p.whole(2, 1000), length=3),
+        "Labels of the static, delta and delta-delta streams",
+    )
+    lags: Sequence[int] = option(
+        (2, 5), p.several(p.whole(1, 100)), "Distances, in frames, at which pairs are counted"
+    )
+    standardise: bool = option(False, p.flag, "Give each coefficient unit variance before k-means")
+    codebook_speakers: Sequence[str] | None = option(
+        None, _names, "Speakers whose training utterances make the codebooks; all if unset"
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.n_mfcc > self.n_mels:
+            raise InputError(f"n_mfcc is {self.n_mfcc}, but cannot exceed n_mels, {self.n_mels}.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings(Checked):
+    """The learner's settings. The book's chapter on the learner gives each default's source.
+
+    >>> Settings(test_iterations="converged").rank
+    70
+    """
+
+    rank: int = option(70, p.whole(1, 2000), "Columns of W: the patterns the learner can hold")
+    label_weight: float = option(
+        1.0, p.number(1e-4, 1e4), "Mass of the keyword, relative to a mean utterance"
+    )
+    prior_mass: float = option(30.0, p.number(1e-6, 1e9), "Random counts that start each column")
+    smoothing: float = option(30.0, p.number(1e-6, 1e9), "Counts in each column that never decay")
+    train_iterations: int = option(2, p.whole(1, 1000), "Updates of h for a training utterance")
+    forgetting: float = option(
+        0.996, p.number(0.5, 1), "Share of its counts that the learner keeps at each utterance"
+    )
+    test_iterations: int | Literal["converged"] = option(
+        3,
+        p.either(p.whole(1, 10_000), "converged"),
+        "Updates of h for a test utterance, or 'converged'",
+    )
+    memory: int = option(1, p.whole(1, 100), "Recent utterances learned from at each step")
+
+
+def _utterance_list(value: Any) -> tuple[str, ...]:
+    if isinstance(value, str | Path) and str(value).lower().endswith(TABLE_SUFFIXES):
+        table = read_table(value, required=["utterance"])
+        value = table.text("utterance").tolist()
+        refuse(table.faults)
+    return p.several(p.text)(value)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Design(Checked):
+    """What the learner hears, in which order, and when it is tested.
+
+    `Design()` is the papers' blocked condition, and `Design(mixed=True)` their mixed one.
+
+    >>> Design(block_length=9, test_only_speakers=["D"]).condition
+    'blocks of 9'
+    """
+
+    mixed: bool = option(False, p.flag, "Shuffle the speakers throughout")
+    speaker_order: Sequence[str] | None = option(
+        None, _names, "Every trained speaker, in order; the corpus's order if unset"
+    )
+    block_length: int | None = option(
+        None, p.optional(p.whole(1)), "Utterances in a speaker's turn; all of hers if unset"
+    )
+    speaker_shares: Mapping[str, float] | Sequence[tuple[str, float]] | None = option(
+        None,
+        p.optional(p.pairs(p.number(1e-6, 1))),
+        "Shares of the input by speaker; those not named divide the rest equally",
+    )
+    test_only_speakers: Sequence[str] | None = option(
+        None, _names, "Speakers who are tested and never trained on"
+    )
+    n_train: int | None = option(
+        None, p.optional(p.whole(1)), "Utterances to train on; as many as possible if unset"
+    )
+    keyword_spacing: Literal["rounds", "even"] = option(
+        "rounds",
+        p.one_of("rounds", "even"),
+        "Deal 'rounds' of the keywords that remain, or spread each one 'even'",
+    )
+    utterance_order: Sequence[str] | None = option(
+        None,
+        p.optional(_utterance_list),
+        "The exact utterances to train on: a list, or a table with an utterance column",
+    )
+    shuffle_labels: bool = option(False, p.flag, "Pair utterances with random keywords: a control")
+    checkpoints: Sequence[int] | None = option(
+        None, p.optional(p.several(p.whole(0))), "When to test, in place of the rule below"
+    )
+    dense_step: int = option(10, p.whole(1), "Test this often at the start of a speaker's block")
+    dense_until: int = option(90, p.whole(0), "Length of that start")
+    later_step: int = option(90, p.whole(1), "Test this often in the rest of the block")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        ordering = ["mixed", "block_length", "speaker_order", "speaker_shares", "n_train"]
+        clashes = [("mixed", "block_length")]
+        clashes += [("utterance_order", name) for name in [*ordering, "test_only_speakers"]]
+        refuse(
+            f"{first} and {second} both decide the training order. Give one of them."
+            for first, second in clashes
+            if getattr(self, first) and getattr(self, second)
+        )
+
+    @property
+    def condition(self) -> str:
+        """What the activations' `condition` column calls this design."""
+        if self.utterance_order:
+            return "listed"
+        if self.block_length:
+            return f"blocks of {self.block_length}"
+        return "mixed" if self.mixed else "blocked"
+
+
+CONDITIONS = ("blocked", "mixed")
+OPTIONS = {field.name: field for kind in (FrontEnd, Settings, Design) for field in fields(kind)}
+
+
+def as_design(condition: str | Design) -> Design:
+    if isinstance(condition, Design):
+        return condition
+    return Design(mixed=p.checked("condition", condition, p.one_of(*CONDITIONS)) == "mixed")
+
+
+class Options(NamedTuple):
+    front_end: FrontEnd
+    settings: Settings
+    design: Design
+
+
+def sort_options(values: Mapping[str, Any], condition: str = "blocked") -> Options:
+    """Check options that are given by name, and hand each to its class."""
+    p.refuse_unknown(values, OPTIONS, "option")
+    parts: list[Any] = []
+    faults = []
+    for default in (FrontEnd(), Settings(), as_design(condition)):
+        own = {f.name: values[f.name] for f in fields(default) if f.name in values}
+        try:
+            parts.append(replace(default, **own))
+        except InputError as error:
+            faults.append(str(error))
+    refuse(faults)
+    return Options(*parts)

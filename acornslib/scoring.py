@@ -1,0 +1,187 @@
+"""Scoring: tables of activations in, tables of scores out.
+
+Each row is first scaled to sum to 1, over the keywords that it offers.
+
+- crisp: the true keyword is the sole winner.
+- fuzzy: the true keyword's share.
+- With thresholds, a response is undecided if the winner, right or wrong, has a share below
+  `theta_abs` or leads the runner-up by less than `theta_rel`. Equality passes.
+
+A tie for first place is undecided, and so is an all-zero row, whose shares count as equal.
+Undecided responses stay in the denominator. Probes are left out.
+"""
+
+import itertools
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from . import parameters as p
+from .activations import PREFIX, as_matrix
+from .cells import Table
+from .errors import InputError, notify
+
+TOLERANCE = 1e-9  # for ties and for equality with a threshold
+MEASURES = ["n", "chance", "crisp", "fuzzy", "correct", "incorrect", "undecided"]
+
+
+class Judged(NamedTuple):
+    """Every response, reduced to what any scoring rule needs."""
+
+    rows: pd.DataFrame  # the table's other columns
+    keywords: list[str]
+    shares: np.ndarray  # keywords x rows
+    target: np.ndarray
+    winner: np.ndarray  # -1 for a tie
+    top: np.ndarray
+    lead: np.ndarray
+    fuzzy: np.ndarray
+    chance: np.ndarray
+
+    @property
+    def crisp(self) -> np.ndarray:
+        return self.winner == self.target
+
+    def decided(self, theta_abs: float, theta_rel: float) -> np.ndarray:
+        passes = (self.top >= theta_abs - TOLERANCE) & (self.lead >= theta_rel - TOLERANCE)
+        return passes & (self.winner >= 0)
+
+
+def judge(activations: pd.DataFrame) -> Judged:
+    if not isinstance(activations, pd.DataFrame):
+        raise InputError("Scoring takes a DataFrame. Read a file with read_activations first.")
+    if not activations.index.is_unique:
+        activations = activations.reset_index(drop=True)
+    keywords, shares, offered, target = as_matrix(Table(activations, "activations"))
+    rows = activations.drop(columns=[PREFIX + keyword for keyword in keywords])
+    if not (scored := target >= 0).all():
+        if not scored.any():
+            raise InputError("Every row is a probe, and probes have no accuracy.")
+        rows, target = rows[scored], target[scored]
+        shares, offered = shares[:, scored], offered[:, scored]
+    silent = ~shares.any(axis=0)
+    shares[:, silent] = offered[:, silent]
+    shares /= shares.max(axis=0)  # first, or the sum of huge activations would overflow
+    shares /= shares.sum(axis=0)
+    top, second, winner = np.zeros(len(rows)), np.zeros(len(rows)), np.zeros(len(rows), int)
+    for k, share in enumerate(shares):
+        winner[share > top] = k
+        np.maximum(second, np.minimum(top, share), out=second)
+        np.maximum(top, share, out=top)
+    lead = top - second
+    winner[lead <= TOLERANCE] = -1
+    fuzzy = shares[target, np.arange(len(rows))]
+    return Judged(rows, keywords, shares, target, winner, top, lead, fuzzy, 1 / offered.sum(axis=0))
+
+
+def tabulate(
+    judged: Judged, by: Sequence[str], thresholds: Iterable[tuple[float, float]]
+) -> pd.DataFrame:
+    """Score each group at each (theta_abs, theta_rel)."""
+    if by:
+        groups = judged.rows.groupby(list(by), dropna=False, observed=True)
+        group, keys = groups.ngroup().to_numpy(), groups.size().index.to_frame(index=False)
+    else:
+        group, keys = np.zeros(len(judged.rows), int), pd.DataFrame(index=[0])
+    n, crisp = np.bincount(group), judged.crisp
+    means = {m: np.bincount(group, getattr(judged, m)) / n for m in ("chance", "crisp", "fuzzy")}
+    cell = 3 * group + 1 - crisp  # in each group: correct, incorrect, undecided
+    tables = []
+    for theta_abs, theta_rel in thresholds:
+        outcome = np.where(judged.decided(theta_abs, theta_rel), cell, 3 * group + 2)
+        shares = np.bincount(outcome, minlength=3 * len(n)).reshape(-1, 3).T / n
+        outcomes = dict(zip(MEASURES[-3:], shares, strict=True))
+        tables.append(keys.assign(theta_abs=theta_abs, theta_rel=theta_rel, n=n, **means, **outcomes))
+    return pd.concat(tables).sort_index(kind="stable").reset_index(drop=True)
+
+
+def _notify_of_pooling(rows: pd.DataFrame, by: Sequence[str]) -> None:
+    for column, what in [("n_trained", "checkpoints"), ("condition", "conditions")]:
+        if column in rows and column not in by and (n := rows[column].nunique()) > 1:
+            notify(f"These scores pool {n} {what}. Group by {column}, or keep just one.")
+
+
+def score(
+    activations: pd.DataFrame,
+    *,
+    by: str | Sequence[str] = (),
+    theta_abs: float | Sequence[float] = 0.0,
+    theta_rel: float | Sequence[float] = 0.0,
+) -> pd.DataFrame:
+    """Score responses by every rule.
+
+    Args:
+        activations: A `keyword` column and an `act_<keyword>` column for each keyword.
+        by: Columns to group by.
+        theta_abs: The least share that a winner needs. One value, or a list.
+        theta_rel: The least lead that a winner needs. Two lists give every combination.
+
+    Returns:
+        The `by` columns, then `theta_abs, theta_rel, n, chance, crisp, fuzzy, correct,
+        incorrect, undecided`. Scores are proportions.
+
+    >>> table = pd.DataFrame({"keyword": ["ball", "ball"], "act_ball": [9, 3], "act_cow": [1, 2]})
+    >>> score(table, theta_abs=0.7)[["crisp", "fuzzy", "correct", "undecided"]]
+       crisp  fuzzy  correct  undecided
+    0    1.0   0.75      0.5        0.5
+    """
+    thresholds = itertools.product(
+        p.checked("theta_abs", theta_abs, p.several(p.number(0, 1))),
+        p.checked("theta_rel", theta_rel, p.several(p.number(0, 1))),
+    )
+    judged = judge(activations)
+    by = [by] if isinstance(by, str) else list(dict.fromkeys(by))
+    p.refuse_unknown(by, judged.rows.columns, "column")
+    if taken := set(by) & {"theta_abs", "theta_rel", *MEASURES}:
+        raise InputError(f"The scores have a column {taken.pop()!r} of their own. Rename yours.")
+    _notify_of_pooling(judged.rows, by)
+    return tabulate(judged, by, thresholds)
+
+
+def confusion(
+    activations: pd.DataFrame, *, measure: Literal["crisp", "fuzzy"] = "crisp"
+) -> pd.DataFrame:
+    """Return a confusion matrix: true keywords in rows, responses in columns.
+
+    The diagonal is each keyword's crisp or fuzzy accuracy. Rows sum to 1, less, in the crisp
+    matrix, the share of ties.
+    """
+    p.checked("measure", measure, p.one_of("crisp", "fuzzy"))
+    judged = judge(activations)
+    _notify_of_pooling(judged.rows, [])
+    keywords = pd.Index(judged.keywords, name="response")
+    wins = judged.winner[:, None] == np.arange(len(keywords))
+    credit = pd.DataFrame(wins if measure == "crisp" else judged.shares.T, columns=keywords)
+    matrix = credit.groupby(judged.target).mean()
+    return matrix.set_axis(keywords[matrix.index].rename("keyword"))
+
+
+def responses(
+    activations: pd.DataFrame, *, theta_abs: float = 0.0, theta_rel: float = 0.0
+) -> pd.DataFrame:
+    """Return one row for each response, for mixed models in R or elsewhere.
+
+    The table's other columns come first, then `winner` (empty for a tie), `winner_share`,
+    `target_share`, `lead`, `crisp` (1 or 0), and, at the given thresholds, `outcome` and
+    `correct` (1 or 0).
+    """
+    judged = judge(activations)
+    decided = judged.decided(
+        p.checked("theta_abs", theta_abs, p.number(0, 1)),
+        p.checked("theta_rel", theta_rel, p.number(0, 1)),
+    )
+    added = {
+        "winner": np.array([*judged.keywords, ""])[judged.winner],
+        "winner_share": judged.top,
+        "target_share": judged.fuzzy,
+        "lead": judged.lead,
+        "crisp": judged.crisp.astype(int),
+        "outcome": np.select([~decided, judged.crisp], ["undecided", "correct"], "incorrect"),
+        "correct": (decided & judged.crisp).astype(int),
+    }
+    if taken := [name for name in added if name in judged.rows]:
+        notify(f"Your columns {', '.join(taken)} were given the suffix _given: ours share names.")
+    rows = judged.rows.rename(columns={name: f"{name}_given" for name in taken})
+    return rows.assign(**added).reset_index(drop=True)
