@@ -66,7 +66,9 @@ def as_matrix(table: Table) -> Matrix:
     values = _values(table, keywords, offered)
     codes, named = pd.factorize(frame["keyword"], use_na_sentinel=False)
     target = pd.Index(keywords).get_indexer(named.astype(str))[codes]
-    probe = (frame["split"] == "probe").to_numpy() if "split" in frame else np.zeros(len(frame), bool)
+    probe = (
+        (frame["split"] == "probe").to_numpy() if "split" in frame else np.zeros(len(frame), bool)
+    )
     table.flag(
         (target < 0) & ~probe,
         lambda row: (

@@ -143,7 +143,9 @@ class Table:
         cells = self.text(column, required=False).str.lower()
         truths = dict.fromkeys(["true", "t", "1", "1.0", "1,0", "yes"], 1.0)
         truths |= dict.fromkeys(["false", "f", "0", "0.0", "0,0", "no"], 0.0)
-        self.flag_cells(~cells.isin([*truths, *_MISSING]), column, "Use TRUE and FALSE, or 1 and 0.")
+        self.flag_cells(
+            ~cells.isin([*truths, *_MISSING]), column, "Use TRUE and FALSE, or 1 and 0."
+        )
         return cells.map(truths).astype(float)
 
     def as_given(self, column: str) -> pd.Series:

@@ -57,7 +57,9 @@ def label_frames(
         raise InputError(f"These codebooks were made with another {changed}.")
     if corpus.labels:
         if changed := "codebooks" if codebooks else _differences(front_end, FrontEnd()):
-            raise InputError(f"{corpus.name} has frame labels and no audio: {changed} cannot apply.")
+            raise InputError(
+                f"{corpus.name} has frame labels and no audio: {changed} cannot apply."
+            )
         return corpus.labels, None
 
     needed = seconds_needed(front_end)

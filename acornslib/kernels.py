@@ -15,22 +15,23 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from .simd import LANES, add_rows, dot_rows, prefetch_rows
+from .simd import LANES, add_rows, divide_by_rows, gather_rows, prefetch_rows
 
 FOLD_BELOW = 1e-6  # new counts enter as 1 / decay, which would overflow float32 in the end
 NEGLIGIBLE = 1e-18  # smaller numbers become 0: their products are subnormal, and very slow
 TOLERANCE = 1e-4  # "converged": no column's share of the reconstruction moves by more
 MAX_ITERATIONS = 2000
-STRETCH = 4 * LANES  # rows that stay in the fastest cache between their two uses
+AHEAD = 2 * LANES  # rows between a prefetch and their use
 
 compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "reassoc"})
 
 
 class Scratch(NamedTuple):
-    """Work space for one utterance, padded with zero counts to whole stretches."""
+    """Work space for one utterance, padded with zero counts to a multiple of `LANES`."""
 
     rows: np.ndarray
     counts: np.ndarray
+    gathered: np.ndarray  # those rows of K, side by side
     ratios: np.ndarray  # v / (W h), by row
     weights: np.ndarray  # g, scaled to sum to 1
     sums: np.ndarray  # K' ratios, by column
@@ -38,12 +39,14 @@ class Scratch(NamedTuple):
 
 @compiled
 def _scratch(indptr: np.ndarray, width: int) -> Scratch:
-    n = 3 * STRETCH
+    longest = 0
     for u in range(len(indptr) - 1):
-        n = max(n, indptr[u + 1] - indptr[u] + 3 * STRETCH)
+        longest = max(longest, indptr[u + 1] - indptr[u])
+    n = longest + 1 + LANES + AHEAD  # the keyword's row, the padding, and the prefetch
     return Scratch(
         np.zeros(n, np.int32),
         np.zeros(n, np.float32),
+        np.empty((n, width), np.float32),
         np.zeros(n, np.float32),
         np.zeros(width, np.float32),
         np.zeros(width, np.float32),
@@ -54,37 +57,44 @@ def _scratch(indptr: np.ndarray, width: int) -> Scratch:
 def _take(work: Scratch, indices: np.ndarray, data: np.ndarray, first: int, last: int) -> int:
     """Copy one utterance into the work space, and return its number of rows."""
     n = last - first
+    rows, counts = indices[first:last], data[first:last]
     for i in range(n):
-        work.rows[i] = indices[first + i]
-        work.counts[i] = data[first + i]
-    for i in range(n, n + STRETCH + 1):
+        work.rows[i], work.counts[i] = rows[i], counts[i]
+    for i in range(n, n + 1 + LANES):
         work.counts[i] = 0
     return n
+
+
+@compiled
+def _total(values: np.ndarray, n: int) -> float:
+    """Sum the first n values. numba's own sum adds them one at a time."""
+    total = 0.0
+    for i in range(n):
+        total += values[i]
+    return total
 
 
 @compiled
 def _explain(
     K: np.ndarray, floor: float, work: Scratch, n: int, g: np.ndarray, fetch: bool
 ) -> None:
-    """Share the utterance's counts among the columns: g_j <- h_j * sum_i W_ij v_i / (W h)_i."""
-    rows, counts, ratios, weights, sums = work
-    scale = 1 / g.sum()
+    """Share the utterance's counts among the columns: g_j <- h_j * sum_i W_ij v_i / (W h)_i.
+
+    An utterance's first pass must `fetch` its rows, so that the wait for memory overlaps the sums.
+    """
+    rows, counts, gathered, ratios, weights, sums = work
+    scale = 1 / _total(g, len(g))
     for j in range(len(g)):
         g[j] *= scale
         weights[j] = g[j] if g[j] > NEGLIGIBLE else 0
     sums[:] = 0
-    floor32 = np.float32(floor)
-    for start in range(0, n, STRETCH):
-        for i in range(start, start + STRETCH, LANES):
-            if fetch:
-                prefetch_rows(K, rows, i + STRETCH)
-            dot_rows(K, rows, i, weights, ratios)
-        for i in range(STRETCH):
-            at = np.uint64(start + i)  # unsigned, or the check for negative indices stops SIMD
-            ratios[at] = counts[at] / (ratios[at] + floor32)
-        for i in range(start, start + STRETCH, LANES):
-            add_rows(K, rows, i, ratios, sums)
-    from_floor = floor * ratios[:n].sum()
+    for i in range(0, n, LANES):
+        if fetch:
+            prefetch_rows(K, i + AHEAD, rows)
+            gather_rows(K, i, rows, gathered)
+        divide_by_rows(gathered, i, weights, floor, counts, ratios)
+        add_rows(gathered, i, ratios, sums)
+    from_floor = floor * _total(ratios, n)
     for j in range(len(g)):
         g[j] *= sums[j] + from_floor
 
@@ -189,7 +199,7 @@ def respond(
     g, shares = np.empty(rank), np.empty(rank)
     for u in range(len(activations)):
         n = _take(work, indices, data, indptr[u], indptr[u + 1])
-        total = work.counts[:n].sum()
+        total = _total(work.counts, n)
         if total == 0:
             continue
         for j in range(rank):

@@ -18,6 +18,9 @@ Testing uses the acoustic rows Wa alone, changes nothing and draws no random num
 The papers do not give their update rule; this one is a reconstruction.
 """
 
+import functools
+import itertools
+import os
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
@@ -36,7 +39,6 @@ from .speech import as_counts
 
 MAX_CELLS = 500_000_000  # 2 GB of state
 STEPS_AT_ONCE = 256  # bounds the random starts that are held in memory
-TESTS_AT_ONCE = 48  # one thread's piece of work
 
 
 def check_size(settings: Settings, n_features: int, n_keywords: int) -> None:
@@ -59,6 +61,12 @@ def _aligned_zeros(n_rows: int, rank: int) -> np.ndarray:
     buffer = np.zeros(n_rows * width + 16, np.float32)
     skip = -buffer.ctypes.data % 64 // 4
     return buffer[skip : skip + n_rows * width].reshape(n_rows, width)
+
+
+@functools.cache
+def _threads(_process_id: int) -> ThreadPoolExecutor:
+    """Return this process's pool. numba's own can abort when two threads call into it."""
+    return ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS)
 
 
 class Learner:
@@ -172,8 +180,7 @@ class Learner:
         activations = np.zeros((n, len(self.classes_)))
         familiarity = np.full(n if with_familiarity else 0, np.nan)
 
-        def respond(start: int) -> None:
-            stop = start + TESTS_AT_ONCE
+        def respond(start: int, stop: int) -> None:
             kernels.respond(
                 self._K,
                 self._column_sums,
@@ -186,9 +193,13 @@ class Learner:
                 familiarity[start:stop],
             )
 
-        # Plain threads: numba's own pool can abort when a Dask worker calls it from two threads.
-        with ThreadPoolExecutor(numba.get_num_threads()) as pool:
-            list(pool.map(respond, range(0, n, TESTS_AT_ONCE)))
+        # Each thread gets an equal part of the non-zero counts, and this one takes the first.
+        parts = np.linspace(0, counts.nnz, numba.get_num_threads() + 1)[1:-1]
+        own, *others = itertools.pairwise([0, *counts.indptr.searchsorted(parts).tolist(), n])
+        running = [_threads(os.getpid()).submit(respond, *part) for part in others]
+        respond(*own)
+        for part in running:
+            part.result()
         if not np.isfinite(activations).all():
             raise InputError("The activations are not finite. Are the counts enormous?")
         return activations, familiarity

@@ -126,7 +126,7 @@ def optional(convert: Converter) -> Converter:
     return convert_or_none
 
 
-def parse_yaml(source: str) -> Any:
+def parse_yaml(source: str | bytes) -> Any:
     """Parse YAML with every scalar left as text, so that speaker 01 and keyword no survive."""
     return yaml.load(source, yaml.BaseLoader)
 

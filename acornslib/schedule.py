@@ -88,7 +88,9 @@ def _amounts(design: Design, available: dict[str, int]) -> dict[str, int]:
     amounts = np.floor(shares * total + 1e-6).astype(int)
     amounts[np.argsort(amounts - shares * total, kind="stable")[: total - amounts.sum()]] += 1
     if not amounts.all():
-        raise InputError(f"{speakers[amounts.argmin()]} would not be heard at all. Raise her share.")
+        raise InputError(
+            f"{speakers[amounts.argmin()]} would not be heard at all. Raise her share."
+        )
     return dict(zip(speakers, amounts.tolist(), strict=True))
 
 

@@ -93,7 +93,9 @@ def tabulate(
         outcome = np.where(judged.decided(theta_abs, theta_rel), cell, 3 * group + 2)
         shares = np.bincount(outcome, minlength=3 * len(n)).reshape(-1, 3).T / n
         outcomes = dict(zip(MEASURES[-3:], shares, strict=True))
-        tables.append(keys.assign(theta_abs=theta_abs, theta_rel=theta_rel, n=n, **means, **outcomes))
+        tables.append(
+            keys.assign(theta_abs=theta_abs, theta_rel=theta_rel, n=n, **means, **outcomes)
+        )
     return pd.concat(tables).sort_index(kind="stable").reset_index(drop=True)
 
 

@@ -18,7 +18,8 @@ from .options import FrontEnd
 def as_counts(matrix: Any) -> sparse.csr_array:
     """Check a matrix of counts, and return it as the float32 CSR that the kernels take."""
     try:
-        counts = sparse.csr_array(matrix, dtype=np.float32)
+        ready = isinstance(matrix, sparse.csr_array) and matrix.dtype == np.float32
+        counts = matrix if ready else sparse.csr_array(matrix, dtype=np.float32)
     except (ValueError, TypeError) as error:
         raise InputError(f"Counts must be a numeric matrix: {error}") from None
     if counts.ndim != 2:

@@ -52,7 +52,9 @@ def _decode(path: Path) -> str:
 
 def _find_header(rows: Iterable[Sequence[str]], wanted: set[str]) -> tuple[int, int]:
     """Return how many wanted names the best of the first rows holds, and its position."""
-    found = [len(wanted & {_key(cell) for cell in r}) for r in itertools.islice(rows, _HEADER_WITHIN)]
+    found = [
+        len(wanted & {_key(cell) for cell in r}) for r in itertools.islice(rows, _HEADER_WITHIN)
+    ]
     return (max(found), found.index(max(found))) if found else (0, 0)
 
 

@@ -68,4 +68,6 @@ def load() -> Corpus:
     sequences = frames["data"][utterances.index]
     lengths = np.array([len(sequence) for sequence in sequences])
     labels = FrameLabels(np.concatenate(sequences).astype(int)[:, None] - 1, lengths, [N_LABELS])
-    return Corpus("caregiver-y2", utterances.reset_index(drop=True), lengths * FRAME_S, labels=labels)
+    return Corpus(
+        "caregiver-y2", utterances.reset_index(drop=True), lengths * FRAME_S, labels=labels
+    )

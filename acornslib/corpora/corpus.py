@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from ..cache import digest
 from ..errors import InputError, suggest
 from .audio import Clip
 
@@ -46,6 +47,11 @@ class Corpus:
 
     def __repr__(self) -> str:
         return f"<Corpus {self.name!r}: {len(self.utterances)} utterances>"
+
+    @property
+    def digest(self) -> str:
+        """A fingerprint of the content. Corpora without audio are verified by checksum."""
+        return digest(self.utterances.to_csv(lineterminator="\n"), self.audio_digest)
 
     def counts_table(self) -> pd.DataFrame:
         """Count the utterances of each speaker and split, by keyword."""

@@ -90,7 +90,11 @@ def _listen(table: Table, clips: dict[Any, Clip]) -> pd.DataFrame:
             except InputError as error:
                 table.fault(row, str(error))
             else:
-                heard[row] = len(samples) / rate, rate, hashlib.sha256(samples.tobytes()).hexdigest()
+                heard[row] = (
+                    len(samples) / rate,
+                    rate,
+                    hashlib.sha256(samples.tobytes()).hexdigest(),
+                )
     return pd.DataFrame.from_dict(heard, orient="index", columns=["seconds", "rate", "sound"])
 
 

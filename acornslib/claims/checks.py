@@ -1,0 +1,165 @@
+"""The rules of judgement: the kinds of check, and how a claim's checks make a verdict."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from ..intervals import interval
+from .evidence import Evidence
+
+LEAST_EFFECT = 0.02
+ALIKE_WITHIN = 0.05
+LEVEL_WITHIN = 0.10
+VERDICTS = [
+    "replicated",
+    "pattern only",
+    "inconclusive",
+    "not replicated",
+    "not testable on this corpus",
+]
+REPLICATED, PATTERN_ONLY, INCONCLUSIVE, NOT_REPLICATED, NOT_TESTABLE = VERDICTS
+_ROUNDING = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Check:
+    """One quantity, with a value for each seed. This plain kind is shown, and not judged."""
+
+    label: str
+    values: np.ndarray
+    published: float | None = None
+    unit: str = "%"  # or "points", or "log-odds"
+    kind: ClassVar[str] = "context"
+
+    def interval(self) -> tuple[float, float]:
+        return interval(self.values)
+
+    def criterion(self) -> str:
+        return ""
+
+    def margin(self) -> float:
+        """How far the mean lies on the paper's side, whatever its interval."""
+        return np.nan
+
+    def outcome(self) -> str:
+        if self.kind == "context":
+            return ""
+        return "holds" if self.margin() >= -_ROUNDING else "fails"
+
+
+def _three_way(holds: bool, fails: bool) -> str:
+    return "holds" if holds else "fails" if fails else "inconclusive"
+
+
+@dataclass(frozen=True, eq=False)
+class Pattern(Check):
+    """A difference, signed so that the paper's side is positive."""
+
+    unit: str = "points"
+    kind = "pattern"
+
+    def criterion(self) -> str:
+        return f"over {100 * LEAST_EFFECT:g} points"
+
+    def margin(self) -> float:
+        return self.values.mean()
+
+    def outcome(self) -> str:
+        low, high = self.interval()
+        return _three_way(low > LEAST_EFFECT, high < LEAST_EFFECT)
+
+
+@dataclass(frozen=True, eq=False)
+class Alike(Pattern):
+    """A difference that should be small, judged by its 90% interval."""
+
+    def interval(self) -> tuple[float, float]:
+        return interval(self.values, 0.90)
+
+    def criterion(self) -> str:
+        return f"within {100 * ALIKE_WITHIN:g} points"
+
+    def margin(self) -> float:
+        return ALIKE_WITHIN - abs(self.values.mean())
+
+    def outcome(self) -> str:
+        low, high = self.interval()
+        inside = low > -ALIKE_WITHIN and high < ALIKE_WITHIN
+        return _three_way(inside, low > ALIKE_WITHIN or high < -ALIKE_WITHIN)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Level(Check):
+    """About the published value: within 10 points, or half its distance from its null."""
+
+    published: float
+    null: float
+    kind = "level"
+
+    def _tolerance(self) -> float:
+        return min(LEVEL_WITHIN, abs(self.published - self.null) / 2)
+
+    def criterion(self) -> str:
+        return f"{100 * self.published:.0f} ± {100 * self._tolerance():.1f}"
+
+    def margin(self) -> float:
+        return self._tolerance() - abs(self.values.mean() - self.published)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Bound(Check):
+    """A limit that the mean must meet."""
+
+    limit: float
+    below: bool = False
+    kind = "bound"
+
+    def criterion(self) -> str:
+        return f"{'at most' if self.below else 'at least'} {100 * self.limit:.3g}"
+
+    def margin(self) -> float:
+        return (self.values.mean() - self.limit) * (-1 if self.below else 1)
+
+
+Test = Callable[[Evidence], Sequence[Check]]
+
+
+class Claim(NamedTuple):
+    where: str  # M: the paper on measuring; T: the paper on thresholds; then the section
+    text: str
+    status: str  # "empirical"; "fitted" and "arithmetic" claims stay out of the tally
+    leans_on_fit: bool  # its level follows the fitted test_iterations
+    test: Test
+
+
+CLAIMS: dict[int, Claim] = {}
+
+
+def claim(
+    number: int, where: str, text: str, *, status: str = "empirical", leans_on_fit: bool = False
+) -> Callable[[Test], Test]:
+    """Register a function as the test of a claim."""
+
+    def register(test: Test) -> Test:
+        CLAIMS[number] = Claim(where, text, status, leans_on_fit, test)
+        return test
+
+    return register
+
+
+def verdict(checks: Sequence[Check]) -> str:
+    patterns = {check.outcome() for check in checks if check.kind == "pattern"}
+    levels = {check.outcome() for check in checks if check.kind in ("level", "bound")}
+    if "fails" in patterns or ("fails" in levels and not patterns):
+        return NOT_REPLICATED
+    if "inconclusive" in patterns:
+        return INCONCLUSIVE
+    return PATTERN_ONLY if "fails" in levels else REPLICATED
+
+
+def effect(checks: Sequence[Check]) -> float:
+    """Return the weakest pattern's margin, or the weakest level's where there is no pattern."""
+    judged = [check for check in checks if check.kind != "context"]
+    return min(check.margin() for check in [c for c in judged if c.kind == "pattern"] or judged)

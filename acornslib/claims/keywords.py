@@ -1,0 +1,108 @@
+"""The claims about single keywords.
+
+Identical keywords differ by the sampling of their few test tokens. So these patterns count only
+what exceeds the 95th percentile of a null that deals tokens to keywords at random, and the best
+and worst keywords are chosen on one half of the tokens and measured on the other.
+"""
+
+import numpy as np
+
+from .checks import LEAST_EFFECT, LEVEL_WITHIN, Bound, Check, Level, Pattern, claim
+from .evidence import Evidence, beyond_null, chosen, gap, log_odds
+
+
+def _range(scores: np.ndarray) -> np.ndarray:
+    return gap(scores[..., 0], scores[..., 1])
+
+
+@claim(16, "M III-C", "Out of training, keywords range from chance to 100%; training narrows that")
+def keywords_range(e: Evidence) -> list[Check]:
+    e.need_speakers(2)
+    crisp = e.by_keyword("blocked", "crisp", e.ends)
+    idle, trained = (_range(crisp)[:, :, cells].mean(2) for cells in (~e.current, e.current))
+    # Each speaker's extremes, over her keywords and the block ends at which she is not trained.
+    by_speaker = crisp[0].swapaxes(1, 2)[:, ~e.current].reshape(len(e.seeds), len(e.ends), -1, 2)
+    worst, best = (
+        chosen(pick, by_speaker[..., 0], by_speaker[..., 1]).mean(1)
+        for pick in (np.argmin, np.argmax)
+    )
+    return [
+        Pattern("Range out of training, beyond the null", beyond_null(idle)),
+        Pattern("Narrowing in training, beyond the null", beyond_null(idle - trained)),
+        Bound("Worst keyword", worst, e.chance, limit=e.chance + LEVEL_WITHIN, below=True),
+        Level("Best keyword", best, published=1.0, null=e.chance),
+    ]
+
+
+@claim(17, "M III-C", "That range is wider in crisp than in fuzzy accuracy")
+def crisp_range_wider(e: Evidence) -> list[Check]:
+    e.need_speakers(2)
+    crisp, fuzzy = (
+        e.by_keyword("blocked", m, e.ends)[:, :, ~e.current] for m in ("crisp", "fuzzy")
+    )
+    odds = _range(log_odds(crisp[0])) - _range(log_odds(fuzzy[0]))
+    wider = (_range(crisp) - _range(fuzzy)).mean(2)
+    return [
+        Pattern("Crisp range less fuzzy range, beyond the null", beyond_null(wider)),
+        Check("Crisp range less fuzzy range, in log-odds", odds.mean(1), unit="log-odds"),
+    ]
+
+
+@claim(18, "M III-C, IV-C", "The best and worst keywords change with speaker and condition")
+def ranking_changes(e: Evidence) -> list[Check]:
+    """If rankings were shared, another speaker's or condition's choice would serve as well."""
+    e.need_speakers(2)
+    both = np.stack([e.by_keyword(c, "fuzzy", e.ends).mean(2) for c in ("blocked", "mixed")])
+    choice, measured = both[..., 0], both[..., 1]
+    others = [np.roll(choice, shift, axis=3) for shift in range(1, len(e.ends))]
+    borrowed = {
+        "speaker": np.mean([gap(other, measured) for other in others], axis=0),
+        "condition": gap(choice[::-1], measured),
+    }
+    return [
+        Pattern(
+            f"Fuzzy range lost by using another {source}'s ranking, beyond the null",
+            beyond_null((_range(both) - kept).mean((0, 3))),
+        )
+        for source, kept in borrowed.items()
+    ]
+
+
+@claim(31, "M III-C", "Worst keywords decay more abruptly, and gain nothing from other speakers")
+def best_and_worst_differ(e: Evidence) -> list[Check]:
+    e.need_speakers(3)
+    fuzzy = e.by_keyword("blocked", "fuzzy", e.ends)
+    soon_after = e.by_keyword("blocked", "fuzzy", [e.blocks.at(1, 1 / 2)])[:, :, 0, 0, :, 1]
+    choice = fuzzy[..., 0].mean(2)
+    first, last = fuzzy[:, :, :, 0, :, 1], fuzzy[:, :, :, -1, :, 1]
+    abruptness = (first[:, :, 0] - soon_after) - (soon_after - first[:, :, -1])
+    gain = last[:, :, -2] - last[:, :, 0]
+    return [
+        Pattern(
+            "First speaker: early less late loss, worst less best keyword, beyond the null",
+            beyond_null(-gap(choice[:, :, 0], abruptness)),
+        ),
+        Pattern(
+            "Last speaker: gain while unheard, best less worst keyword, beyond the null",
+            beyond_null(gap(choice[:, :, -1], gain)),
+        ),
+        Bound(
+            "Last speaker: her worst keyword's gain while unheard",
+            chosen(np.argmin, choice[:, :, -1], gain)[0],
+            unit="points",
+            limit=LEAST_EFFECT,
+            below=True,
+        ),
+    ]
+
+
+@claim(32, "M III-C", "Keywords differ in the mixed condition too")
+def keywords_differ_mixed(e: Evidence) -> list[Check]:
+    fuzzy, crisp = (
+        beyond_null(_range(e.by_keyword("mixed", measure, e.ends)).mean((2, 3)))
+        for measure in ("fuzzy", "crisp")
+    )
+    return [
+        Pattern("Fuzzy range, beyond the null", fuzzy),
+        Check("Crisp range, beyond the null", crisp, unit="points"),
+    ]

@@ -1,0 +1,73 @@
+"""A run reduced to what curves and claims need. Live and stored results both take this form."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from .schedule import Blocks
+from .scoring import judge, tabulate
+
+THRESHOLDS = tuple(tenths / 10 for tenths in range(10))
+
+
+class Summary(NamedTuple):
+    """Four tidy tables, which may hold many runs.
+
+    A keyword's test tokens are dealt alternately into two halves, so that the best keyword can
+    be chosen on half 0 and measured on half 1.
+    """
+
+    keywords: pd.DataFrame  # checkpoint x speaker x keyword; `fuzzy_half` is over half 1
+    thresholds: pd.DataFrame  # checkpoint x speaker x threshold, one kind of threshold at a time
+    tokens: pd.DataFrame  # single responses, at a few checkpoints
+    blocks: pd.DataFrame  # the trained speakers in order, and where their blocks end
+
+    @classmethod
+    def concat(cls, summaries: Iterable[Self]) -> Self:
+        return cls(*(pd.concat(each, ignore_index=True) for each in zip(*summaries, strict=True)))
+
+    def labelled(self, **labels: Any) -> Self:
+        """Put constant columns in front of every table."""
+        return self._make(
+            table.assign(**labels)[[*labels, *table.columns.difference(list(labels), sort=False)]]
+            for table in self
+        )
+
+    def where(self, **labels: Any) -> Self:
+        return self._make(select(table, **labels) for table in self)
+
+    def first_blocks(self) -> Blocks:
+        """Return the blocks of the first run; runs of one design share them."""
+        blocks = self.blocks.drop_duplicates("speaker")
+        return Blocks(blocks.speaker.tolist(), blocks.end.tolist())
+
+
+def select(table: pd.DataFrame, **labels: Any) -> pd.DataFrame:
+    """Keep the rows whose columns have the given value, or one of the given list."""
+    keep = np.ones(len(table), bool)
+    for column, value in labels.items():
+        keep &= table[column].isin(value if isinstance(value, list | tuple) else [value]).to_numpy()
+    return table[keep]
+
+
+def summarise(activations: pd.DataFrame, thresholds: Sequence[float] = THRESHOLDS) -> Summary:
+    """Reduce the table of one `run_experiment`."""
+    blocks = Blocks(**activations.attrs["blocks"])
+    judged = judge(activations)
+    rows = judged.rows[["n_trained", "speaker", "keyword", "utterance"]]
+    rows.attrs = {}
+    judged = judged._replace(rows=rows)
+    by = ["n_trained", "speaker", "keyword"]
+    cells = rows.groupby(by)
+    tokens = rows.assign(half=cells.cumcount() % 2, crisp=judged.crisp * 1.0, fuzzy=judged.fuzzy)
+    keywords = tabulate(judged, by, [(0.0, 0.0)])[[*by, "n", "chance", "crisp", "fuzzy"]]
+    halves = tokens.fuzzy.where(tokens.half == 1).groupby(cells.ngroup())
+    pairs = [(theta, 0.0) for theta in thresholds] + [(0.0, theta) for theta in thresholds]
+    return Summary(
+        keywords.assign(fuzzy_half=halves.mean().to_numpy()),
+        tabulate(judged, by[:2], dict.fromkeys([(0.0, 0.0), *pairs])),
+        select(tokens, n_trained=blocks.token_checkpoints()).reset_index(drop=True),
+        pd.DataFrame({"speaker": blocks.speakers, "end": blocks.ends}),
+    ).labelled(condition=activations.condition.iloc[0], seed=activations.seed.iloc[0])

@@ -1,0 +1,117 @@
+"""Sweeps: many runs, in parallel, that survive being killed."""
+
+import functools
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from .. import parameters as p
+from ..cache import cache_path, source_digest
+from ..corpora import load_corpus
+from ..encoding import encode
+from ..errors import InputError, notify, progress, refuse
+from ..files import StrPath
+from ..options import FrontEnd
+from ..speech import Speech
+from ..summary import Summary
+from .folder import Folder, runs_table
+from .spec import Run, Spec, read_spec
+from .workers import Task, on_cluster, on_this_machine
+
+
+class _Plan:
+    """A spec with its corpora loaded and every run's options checked."""
+
+    def __init__(self, spec: Spec) -> None:
+        self.spec = spec
+        self.corpora = {source: load_corpus(source) for source in spec.corpus}
+        digests = {f"the corpus {c.name}": c.digest for c in self.corpora.values()}
+        if len(digests) < len(spec.corpus):
+            raise InputError("Two of the corpora have the same name. Rename one manifest.")
+        names = [corpus.name for corpus in self.corpora.values()]
+        self.identity = {"spec": {**asdict(spec), "corpus": names}, "corpora": digests}
+        self.n_runs = sum(1 for _ in self.runs())
+
+    def runs(self) -> Iterator[Run]:
+        speakers = {}
+        for source, corpus in self.corpora.items():
+            speakers[source] = corpus.utterances.query("split == 'train'").speaker.unique().tolist()
+        return self.spec.runs(speakers)
+
+    def complete(
+        self, folder: Folder, n_jobs: int | None, scheduler: str | None, activations: bool
+    ) -> pd.DataFrame:
+        """Do the runs that the folder lacks, and return the table of all runs."""
+        missing = {n for n in range(self.n_runs) if not folder.has(n, activations)}
+        errors = {}
+
+        @functools.lru_cache(maxsize=1)
+        def speech(source: str, front_end: FrontEnd) -> Speech:
+            return encode(self.corpora[source], front_end=front_end)
+
+        def jobs() -> Iterator[tuple[Task, Speech]]:
+            for run in (run for run in self.runs() if run.number in missing):
+                task = Task(run, self.spec.thresholds, activations, source_digest("runs"))
+                try:
+                    yield task, speech(run.corpus, run.options.front_end)
+                except InputError as error:
+                    errors[run.number] = str(error)
+
+        if missing:
+            outcomes = (
+                on_cluster(jobs(), scheduler) if scheduler else on_this_machine(jobs(), n_jobs)
+            )
+            for outcome in progress(outcomes, "Runs", len(missing)):
+                folder.add(outcome)
+                errors[outcome.run.number] = outcome.error
+        return runs_table(self.runs(), errors)
+
+
+def sweep(
+    spec: StrPath | Mapping[str, Any],
+    folder: StrPath,
+    *,
+    n_jobs: int | None = None,
+    scheduler: str | None = None,
+    csv: bool = False,
+    activations: bool = False,
+) -> pd.DataFrame:
+    """Do many runs, and write their summaries as tidy Parquet. Call it again to resume.
+
+    Args:
+        spec: A YAML file, or a mapping with the same keys.
+        folder: A new or empty folder, or one that this spec made before.
+        n_jobs: Processes on this machine; one for each core if unset.
+        scheduler: The address of a Dask scheduler, to run there instead.
+        csv: Write the tables as CSV too.
+        activations: Keep each run's full activations.
+
+    Returns:
+        One row for each run, with its options. `error` is empty unless the run failed; a
+        failed run is tried again the next time.
+    """
+    n_jobs = p.checked("n_jobs", n_jobs, p.optional(p.whole(1, 4096)))
+    plan, target = _Plan(read_spec(spec)), Folder(Path(folder))
+    with target.claimed(plan.identity):
+        runs = plan.complete(target, n_jobs, scheduler, activations)
+        target.merge(runs, csv)
+    for error, failed in runs[runs.error != ""].groupby("error"):
+        notify(f"These runs failed: {', '.join(map(str, failed.run))}. {error}")
+    return runs
+
+
+def cached_sweep(**spec: Any) -> tuple[pd.DataFrame, Folder]:
+    """Sweep inside the cache, where chapters and studies share it. Any failure is an error."""
+    plan = _Plan(read_spec(spec))
+    folder = Folder(cache_path("runs", plan.identity))
+    runs = plan.complete(folder, None, None, False)  # two at once merely write the same files
+    refuse(runs.error[runs.error != ""])
+    return runs, folder
+
+
+def cached_summary(**spec: Any) -> Summary:
+    runs, folder = cached_sweep(**spec)
+    return folder.read(runs)
