@@ -60,10 +60,10 @@ class Settings(Checked):
     smoothing: float = option(30.0, p.number(1e-6, 1e9), "Counts in each column that never decay")
     train_iterations: int = option(2, p.whole(1, 1000), "Updates of h for a training utterance")
     forgetting: float = option(
-        0.996, p.number(0.5, 1), "Share of its counts that the learner keeps at each utterance"
+        0.995, p.number(0.5, 1), "Share of its counts that the learner keeps at each utterance"
     )
     test_iterations: int | Literal["converged"] = option(
-        3,
+        2,
         p.either(p.whole(1, 10_000), "converged"),
         "Updates of h for a test utterance, or 'converged'",
     )
