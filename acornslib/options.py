@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 from . import parameters as p
 from .errors import InputError, refuse
@@ -178,3 +178,22 @@ def sort_options(values: Mapping[str, Any], condition: str = "blocked") -> Optio
             faults.append(str(error))
     refuse(faults)
     return Options(*parts)
+
+
+def _changed(given: Any) -> dict[str, Any]:
+    """Keep the checked options that differ from the defaults."""
+    values = sort_changed(dict(given)).by_name()
+    return {name: value for name, value in values.items() if value != OPTIONS[name].default}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Analysis(Checked):
+    """The parameters of a chapter or a study: its own fields, and some options of a run."""
+
+    takes: ClassVar[Sequence[str]] = ()  # the options that its user may set
+
+    options: Mapping[str, Any] = option((), _changed, "Options of a run, by name")
+
+    @property
+    def settings(self) -> Settings:
+        return sort_options(self.options).settings

@@ -94,7 +94,7 @@ def _amounts(design: Design, available: dict[str, int]) -> dict[str, int]:
     return dict(zip(speakers, amounts.tolist(), strict=True))
 
 
-def _deal(
+def deal(
     rows: np.ndarray, keywords: np.ndarray, spacing: str, rng: np.random.Generator
 ) -> np.ndarray:
     """Order rows in rounds of the keywords that remain, or with each keyword spread evenly."""
@@ -115,7 +115,7 @@ def _designed_rows(
     for speaker in speech.speakers:
         rows = np.flatnonzero((utterances.speaker == speaker) & (utterances.split == "train"))
         if len(rows):
-            sequences[speaker] = _deal(rows, keywords, design.keyword_spacing, rng)
+            sequences[speaker] = deal(rows, keywords, design.keyword_spacing, rng)
     speakers = _speakers(speech, design, list(sequences))
     amounts = _amounts(design, {speaker: len(sequences[speaker]) for speaker in speakers})
     rows = np.concatenate([sequences[speaker][:n] for speaker, n in amounts.items()])
@@ -127,7 +127,7 @@ def _designed_rows(
             "rare ones run out early and may be forgotten; see the option keyword_spacing."
         )
     if design.mixed:
-        rows = _deal(np.sort(rows), keywords, design.keyword_spacing, rng)
+        rows = deal(np.sort(rows), keywords, design.keyword_spacing, rng)
     elif design.block_length:
         turns = np.concatenate([np.arange(n) // design.block_length for n in amounts.values()])
         rows = rows[np.argsort(turns, kind="stable")]

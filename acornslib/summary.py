@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, Self
 
-import numpy as np
 import pandas as pd
 
 from .schedule import Blocks
 from .scoring import judge, tabulate
+from .tables import select
 
 THRESHOLDS = tuple(tenths / 10 for tenths in range(10))
 
@@ -42,14 +42,6 @@ class Summary(NamedTuple):
         """Return the blocks of the first run; runs of one design share them."""
         blocks = self.blocks.drop_duplicates("speaker")
         return Blocks(blocks.speaker.tolist(), blocks.end.tolist())
-
-
-def select(table: pd.DataFrame, **labels: Any) -> pd.DataFrame:
-    """Keep the rows whose columns have the given value, or one of the given list."""
-    keep = np.ones(len(table), bool)
-    for column, value in labels.items():
-        keep &= table[column].isin(value if isinstance(value, list | tuple) else [value]).to_numpy()
-    return table[keep]
 
 
 def summarise(activations: pd.DataFrame, thresholds: Sequence[float] = THRESHOLDS) -> Summary:

@@ -18,6 +18,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from .cells import Table
@@ -165,17 +166,22 @@ def read_table(path: StrPath, *, required: Sequence[str], optional: Sequence[str
     require_version(path, provenance.get("format_version", 1), FORMAT_VERSION)
     frame.columns = [known.get(_key(name), str(name).strip()) for name in frame.columns]
     refuse(
-        [f"{path} has two columns named {n!r}." for n in frame.columns[frame.columns.duplicated()]]
-        + [
-            f"{path} has no column {name!r}. {suggest(name, frame.columns)}"
-            for name in required
-            if name not in frame
-        ]
+        f"{path} has two columns named {n!r}." for n in frame.columns[frame.columns.duplicated()]
     )
+    frame.attrs = {}
+    table = Table(frame, str(path), delimiter, provenance)
+    require_columns(table, required)
     if frame.empty:
         raise InputError(f"{path} has a header and no rows.")
-    frame.attrs = {}
-    return Table(frame, str(path), delimiter, provenance)
+    return table
+
+
+def require_columns(table: Table, names: Iterable[str]) -> None:
+    refuse(
+        f"{table.source} has no column {name!r}. {suggest(name, table.frame.columns)}"
+        for name in names
+        if name not in table
+    )
 
 
 def as_csv(frame: pd.DataFrame, target: Any, **options: Any) -> None:
@@ -216,3 +222,11 @@ def write_table(frame: pd.DataFrame, path: StrPath) -> None:
         else:
             as_csv(frame, partial, compression="gzip" if path.suffix.lower() == ".gz" else None)
             write_json(f"{path}.json", about)
+
+
+def select(table: pd.DataFrame, **labels: Any) -> pd.DataFrame:
+    """Keep the rows whose columns have the given value, or one of the given list."""
+    keep = np.ones(len(table), bool)
+    for column, value in labels.items():
+        keep &= table[column].isin(value if isinstance(value, list | tuple) else [value]).to_numpy()
+    return table[keep]

@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..summary import Summary, select
+from ..summary import Summary
+from ..tables import select
 
 N_PERMUTATIONS = 199
 NO_FORGETTING = "blocked, no forgetting"

@@ -1,7 +1,7 @@
 """`synthetic`: text-to-speech on the papers' design, shipped so that everything runs offline.
 
 Its default codebooks and frame labels are shipped too, because MFCCs and k-means round
-differently from one CPU to the next. `make results` makes them again.
+differently from one CPU to the next. `make results ONLY=labels` makes them again.
 """
 
 from dataclasses import replace

@@ -10,8 +10,8 @@ import pandas as pd
 
 from .. import parameters as p
 from ..parameters import option
-from ..summary import select
 from ..sweeps import cached_summary
+from ..tables import select
 from .study import Study, Tables, seeds_option
 
 FIRST_SEED = 1000

@@ -13,7 +13,7 @@ from ..schedule import make_schedule
 from ..speech import Speech
 from ..summary import Summary
 from ..sweeps import cached_summary
-from .study import SETTINGS, Study, Tables, corpora_option, seeds_option
+from .study import SETTINGS, Study, Tables, corpus_option, seeds_option
 
 _SCORES = ["corpus", "seed", "n_trained", "speaker", "chance", "crisp", "fuzzy"]
 
@@ -44,7 +44,7 @@ class Controls(Study):
     name = "controls"
     takes = SETTINGS
 
-    corpora: Sequence[str] = corpora_option()
+    corpus: Sequence[str] = corpus_option()
     n_seeds: int = seeds_option(20)
     n_order_seeds: int = option(3, p.whole(1, 10_000), "Learners for each order of speakers")
 
@@ -55,7 +55,7 @@ class Controls(Study):
     def compute(self) -> Tables:
         nulls, codebooks, orders = [], [], []
         references = []
-        for corpus in self.corpora:
+        for corpus in self.corpus:
             speech = self.speech(corpus)
             blocks = make_schedule(speech, Design(), 0).blocks
             references.append({"corpus": speech.name, "crisp": linear_classifier(speech)})

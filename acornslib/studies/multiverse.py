@@ -12,10 +12,10 @@ from ..errors import progress
 from ..options import Design
 from ..parameters import option
 from ..schedule import make_schedule
-from ..summary import select
-from ..sweeps import cached_sweep
+from ..sweeps import cached_summary, cached_sweep
+from ..tables import select
 from .controls import linear_classifier
-from .study import Study, Tables, corpora_option, seeds_option
+from .study import Study, Tables, corpus_option, seeds_option
 
 DISTRIBUTIONS = {
     "forgetting": {"log_uniform_below_one": [0.99, 0.9999], "exactly": 1, "share": 0.1},
@@ -33,13 +33,30 @@ DISTRIBUTIONS = {
 class Multiverse(Study):
     name = "multiverse"
 
-    corpora: Sequence[str] = corpora_option("synthetic", "caregiver-y2")
+    corpus: Sequence[str] = corpus_option("synthetic", "caregiver-y2")
     n_samples: int = option(200, p.whole(1, 100_000), "Settings to draw")
     n_seeds: int = seeds_option(2, "Paired learners for each setting")
 
+    def iterations_alone(self) -> pd.DataFrame:
+        """Vary only the test iterations, and score the end of the mixed condition."""
+        tables = []
+        for corpus in self.corpus:
+            end = make_schedule(self.speech(corpus), Design(), 0).blocks.ends[-1]
+            summary = cached_summary(
+                corpus=[corpus],
+                condition="mixed",
+                n_seeds=5 * self.n_seeds,
+                set={"checkpoints": [end]},
+                grid={"test_iterations": [1, 2, 3, 5, 10, 20, 50]},
+                thresholds=[0],
+            )
+            learners = summary.thresholds.groupby(["corpus", "test_iterations", "seed"], sort=False)
+            tables.append(learners[["chance", "crisp", "fuzzy"]].mean().reset_index())
+        return pd.concat(tables, ignore_index=True)
+
     def compute(self) -> Tables:
         settings, effects = [], []
-        for corpus in self.corpora:
+        for corpus in self.corpus:
             speech = self.speech(corpus)
             blocks = make_schedule(speech, Design(), 0).blocks
             # Of the positions that claims name, the early ones in middle blocks are not needed.
@@ -68,6 +85,7 @@ class Multiverse(Study):
         return {
             "settings": pd.DataFrame(settings),
             "effects": pd.concat(effects, ignore_index=True),
+            "iterations": self.iterations_alone(),
         }
 
 

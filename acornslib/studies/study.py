@@ -1,10 +1,9 @@
 """What every study is: checked parameters, a computation, and a stored result for its defaults."""
 
 import json
-from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 import pandas as pd
 
@@ -12,8 +11,8 @@ from .. import parameters as p
 from ..corpora import NAMED, load_corpus
 from ..encoding import encode
 from ..files import shipped, write_json
-from ..options import OPTIONS, Settings, sort_options
-from ..parameters import Checked, option
+from ..options import OPTIONS, Analysis, Settings, sort_options
+from ..parameters import option
 from ..speech import Speech
 from ..tables import write_table
 
@@ -22,19 +21,15 @@ SETTINGS = tuple(field.name for field in fields(Settings))
 DECIMALS = 5  # stored; more would only make the files larger
 
 
-class Results(NamedTuple):
-    tables: Tables
-    stored: bool
+def _corpora(given: Any) -> tuple[str, ...]:
+    is_file = isinstance(given, str | Path) and Path(given).is_file()  # whatever its name holds
+    return p.several(p.path)([given] if is_file else given)
 
 
-def _options(given: Any) -> dict[str, Any]:
-    """Keep the checked options that differ from the defaults."""
-    values = sort_options(dict(given)).by_name()
-    return {name: value for name, value in values.items() if value != OPTIONS[name].default}
-
-
-def corpora_option(*default: str) -> Any:
-    return option(default or tuple(NAMED), p.several(p.path), "Corpora: names, or manifests' paths")
+def corpus_option(*default: str) -> Any:
+    return option(
+        default or tuple(NAMED), _corpora, "A corpus's name or a manifest's path, or a list"
+    )
 
 
 def seeds_option(default: int, doc: str = "Learners in each condition") -> Any:
@@ -42,18 +37,15 @@ def seeds_option(default: int, doc: str = "Learners in each condition") -> Any:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Study(Checked):
+class Study(Analysis):
     name: ClassVar[str]
-    takes: ClassVar[Sequence[str]] = ()  # the options of a run that its user may set
 
-    options: Mapping[str, Any] = option((), _options, "Options of a run, by name")
+    recompute: bool = option(
+        False, p.flag, "Compute afresh even if every parameter is at its default"
+    )
 
     def compute(self) -> Tables:
         raise NotImplementedError
-
-    @property
-    def settings(self) -> Settings:
-        return sort_options(self.options).settings
 
     def speech(self, corpus: str) -> Speech:
         return encode(load_corpus(corpus), front_end=sort_options(self.options).front_end)
@@ -85,8 +77,9 @@ class Study(Checked):
             write_table(rounded, cls.folder() / f"{name}.parquet")
         write_json(cls.folder() / "settings.json", study.record())
 
-    def results(self, recompute: bool = False) -> Results:
-        """Read the stored result if every parameter is at its default; else compute."""
-        if self == type(self)() and not recompute:
-            return Results(self.stored(), stored=True)
-        return Results(self.compute(), stored=False)
+    @property
+    def is_stored(self) -> bool:
+        return self == type(self)()
+
+    def results(self) -> Tables:
+        return self.stored() if self.is_stored else self.compute()

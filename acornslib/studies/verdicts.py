@@ -11,7 +11,7 @@ from ..options import OPTIONS
 from ..parameters import option
 from ..replication import run_cohort, scorecard
 from ..summary import Summary
-from .study import SETTINGS, Study, Tables, corpora_option, seeds_option
+from .study import SETTINGS, Study, Tables, corpus_option, seeds_option
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,11 +19,11 @@ class RealSpeech(Study):
     name = "real-speech"
     takes = SETTINGS
 
-    corpora: Sequence[str] = corpora_option("caregiver-y2", "fsdd")
+    corpus: Sequence[str] = corpus_option("caregiver-y2", "fsdd")
     n_seeds: int = seeds_option(20)
 
     def compute(self) -> Tables:
-        cohorts = [run_cohort(corpus, self.n_seeds, self.options) for corpus in self.corpora]
+        cohorts = [run_cohort(corpus, self.n_seeds, self.options) for corpus in self.corpus]
         summary = Summary.concat(cohorts)
         published_range = summary.thresholds.query("theta_abs <= 0.5 and theta_rel <= 0.5")
         return summary._replace(thresholds=published_range.reset_index(drop=True))._asdict()
@@ -34,7 +34,7 @@ class Scorecard(Study):
     name = "scorecard"
     takes = tuple(OPTIONS)
 
-    corpora: Sequence[str] = corpora_option()
+    corpus: Sequence[str] = corpus_option()
     n_seeds: int = seeds_option(20)
     converged: bool = option(True, p.flag, "Judge a second time, with the test run to convergence")
 
@@ -46,7 +46,7 @@ class Scorecard(Study):
             scorecard(corpus, n_seeds=self.n_seeds, **options).assign(
                 corpus=Path(corpus).name, reading=reading
             )
-            for corpus in self.corpora
+            for corpus in self.corpus
             for reading, options in readings.items()
         ]
         return {"checks": pd.concat(cards, ignore_index=True)}

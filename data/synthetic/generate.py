@@ -4,7 +4,7 @@
     python data/synthetic/generate.py OUT_DIR
 
 Piper draws fresh noise on every call, so a rerun gives an equivalent corpus and not the same
-one. After replacing the shipped corpus, run `make results`, which encodes it again.
+one. After replacing the shipped corpus, run `make results ONLY=labels`, then `make results`.
 """
 
 import argparse

@@ -1,0 +1,202 @@
+"""Manifests made from what researchers already have: TextGrids, file names and Caregiver XML."""
+
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+import pandas as pd
+from praatio import textgrid
+from praatio.utilities.errors import PraatioException
+
+from ..cells import clean, fold
+from ..errors import InputError, notify, refuse
+from ..tables import write_table
+from .audio import SUFFIXES
+
+Row = dict[str, Any]
+
+
+def _files(folder: Path, suffixes: Sequence[str]) -> list[Path]:
+    if not folder.is_dir():
+        raise InputError(f"There is no folder {folder}.")
+    found = (f for f in folder.rglob("*") if f.suffix.lower() in suffixes)
+    if files := sorted(f for f in found if not f.name.startswith(".")):
+        return files
+    raise InputError(f"{folder} holds no file that ends in {', '.join(suffixes)}.")
+
+
+def _compile(pattern: str, needed: Iterable[str]) -> re.Pattern[str]:
+    """Turn `{keyword}_{speaker}.wav` into a regular expression for the end of a path."""
+    parts = re.split(r"\{([A-Za-z_]\w*)\}", clean(pattern).replace("\\", "/"))
+    names = parts[1::2]
+    refuse(
+        f"The pattern {pattern!r} must hold {{{name}}} exactly once."
+        for name in [*needed, *names]
+        if names.count(name) != 1
+    )
+    pieces = [f"(?P<{part}>[^/]+?)" if i % 2 else re.escape(part) for i, part in enumerate(parts)]
+    return re.compile(f"(?:.*/)?{''.join(pieces)}", re.IGNORECASE)
+
+
+def _fields(regex: re.Pattern[str], file: Path) -> Row | None:
+    """Match a file's path, with or without its suffix."""
+    path = file.absolute()
+    match = regex.fullmatch(clean(path.with_suffix("").as_posix()))
+    match = match or regex.fullmatch(clean(path.as_posix()))
+    return match.groupdict() if match else None
+
+
+def _with_one_keyword(
+    labelled: Iterable[tuple[str, str, Row]], keywords: Sequence[str], what: str
+) -> list[Row]:
+    """Keep the (place, label, row)s whose label holds exactly one keyword; report the others."""
+    patterns = {k: re.compile(rf"(?<!\w){re.escape(fold(k))}(?!\w)") for k in keywords}
+    rows, left_out = [], defaultdict(list)
+    for place, label, row in labelled:
+        found = [keyword for keyword, regex in patterns.items() if regex.search(fold(label))]
+        if len(found) == 1:
+            rows.append({**row, "keyword": clean(found[0])})
+        else:
+            left_out["two or more keywords" if found else "no keyword"].append(
+                f"{place}, {label!r}"
+            )
+    for reason, places in left_out.items():
+        notify(f"Left out {len(places)} {what} with {reason}. The first: {places[0]}.")
+    counts = Counter(row["keyword"] for row in rows)
+    if absent := [keyword for keyword in keywords if not counts[clean(keyword)]]:
+        raise InputError(f"No {what} hold {', '.join(map(repr, absent))}. Is the spelling right?")
+    return rows
+
+
+def from_filenames(folder: Path, pattern: str) -> list[Row]:
+    regex, rows, others = _compile(pattern, ["keyword", "speaker"]), [], []
+    for file in _files(folder, SUFFIXES):
+        if fields := _fields(regex, file):
+            rows.append({**fields, "path": file})
+        else:
+            others.append(file.name)
+    if not rows:
+        raise InputError(f"No file in {folder} matches {pattern!r}. One is named {others[0]}.")
+    if others:
+        notify(f"Left out {len(others)} files that do not match. The first: {others[0]}.")
+    return rows
+
+
+def _intervals(file: Path, tier: str) -> Sequence[Any]:
+    try:
+        grid = textgrid.openTextgrid(
+            str(file), includeEmptyIntervals=False, duplicateNamesMode="rename"
+        )
+    except (PraatioException, ValueError, IndexError, KeyError) as error:
+        raise InputError(
+            f"{file} cannot be read ({error}). In Praat, save it as a text file, in UTF-8 or UTF-16."
+        ) from None
+    matches = [name for name in grid.tierNames if fold(name) == fold(tier)]
+    problem = None
+    if not matches:
+        problem = "is absent"
+    elif len(matches) > 1 or f"{matches[0]}_2" in grid.tierNames:  # praatio's name for a twin
+        problem = "occurs more than once"
+    elif not isinstance(grid.getTier(matches[0]), textgrid.IntervalTier):
+        problem = "holds points, and intervals are needed"
+    if problem:
+        raise InputError(
+            f"{file}: the tier {tier!r} {problem}. Its tiers: {', '.join(grid.tierNames)}."
+        )
+    return [interval for interval in grid.getTier(matches[0]).entries if interval.label.strip()]
+
+
+def _speaker_at(turns: Sequence[Any], interval: Any, file: Path) -> str:
+    middle = (interval.start + interval.end) / 2
+    for turn in turns:
+        if turn.start <= middle < turn.end:
+            return clean(turn.label)
+    raise InputError(f"{file}: the speaker tier names nobody at {middle:.2f} s.")
+
+
+def _recordings(folder: Path) -> dict[str, list[Path]]:
+    by_stem = defaultdict(list)
+    for file in _files(folder, SUFFIXES):
+        by_stem[fold(file.stem)].append(file)
+    return by_stem
+
+
+def _recording_for(file: Path, stem: str, recordings: dict[str, list[Path]]) -> Path:
+    """Find the audio of that name: beside the annotation, or else the only one anywhere."""
+    found = recordings[fold(stem)]
+    found = [f for f in found if f.parent.name == file.parent.name] or found
+    if not found or len({f.parent for f in found}) > 1:
+        raise InputError(f"{file}: there {'are several' if found else 'is no'} audio named {stem}.")
+    return min(found, key=lambda f: SUFFIXES.index(f.suffix.lower()))
+
+
+def from_textgrids(
+    folder: Path,
+    *,
+    tier: str,
+    keywords: Sequence[str],
+    speaker_pattern: str | None = None,
+    speaker_tier: str | None = None,
+) -> list[Row]:
+    """Make an utterance of each interval that holds one keyword."""
+    regex = _compile(speaker_pattern, ["speaker"]) if speaker_pattern else None
+    labelled, faults, recordings = [], [], _recordings(folder)
+    for file in _files(folder, [".textgrid"]):
+        try:
+            intervals = _intervals(file, tier)
+            fields = _fields(regex, file) if regex else {}
+            if fields is None:
+                raise InputError(f"{file} does not match the pattern {speaker_pattern!r}.")
+            fields["path"] = _recording_for(file, file.stem, recordings)
+            turns = _intervals(file, speaker_tier) if speaker_tier else ()
+            for interval in intervals:
+                row = {**fields, "start_s": interval.start, "end_s": interval.end}
+                row["text"] = clean(interval.label)
+                if speaker_tier:
+                    row["speaker"] = _speaker_at(turns, interval, file)
+                labelled.append((f"{file.name} at {interval.start:.2f} s", row["text"], row))
+        except InputError as error:
+            faults.append(str(error))
+    refuse(faults)
+    return _with_one_keyword(labelled, keywords, "intervals")
+
+
+def from_caregiver(folder: Path, keywords: Sequence[str] | None = None) -> list[Row]:
+    """Read `{XML,WAV}/Speaker-NN/`. Written from a description; it has not met a real file."""
+    labelled, unusable, recordings = [], [], _recordings(folder)
+    for file in _files(folder, [".xml"]):
+        try:
+            root = ElementTree.parse(file).getroot()
+            stem = next(root.iter("audio-file")).attrib["value"].removesuffix(".wav")
+            tags = next(e for e in root.iter() if e.tag in ("vistag", "vistags")).text or ""
+            style = root.find(".//style")
+            row = {
+                "path": _recording_for(file, stem, recordings),
+                "speaker": file.parent.name,
+                "style": "" if style is None else style.get("value", ""),
+                "text": clean(root.findtext(".//trans", "")),
+            }
+            labelled.append((file.name, tags, row))
+        except InputError as error:
+            unusable.append(str(error))
+        except (ElementTree.ParseError, StopIteration, KeyError):
+            unusable.append(f"{file} is not XML with an audio-file and a vistag.")
+    if not labelled:
+        refuse(unusable)
+    if unusable:  # the published corpus is known to hold a bad record
+        notify("\n".join([f"Left out {len(unusable)} records:", *unusable]))
+    keywords = keywords or sorted({fold(tag) for _, tags, _ in labelled for tag in tags.split()})
+    return _with_one_keyword(labelled, keywords, "records")
+
+
+def write_manifest(rows: Sequence[Row], path: Path) -> None:
+    """Write rows whose paths count from the manifest's folder, so that both can move together."""
+    table = pd.DataFrame(rows)
+    folder = path.resolve().parent
+    table["path"] = [Path(os.path.relpath(f.resolve(), folder)).as_posix() for f in table.path]
+    first = ["path", "speaker", "keyword"]
+    write_table(table[first + [name for name in table if name not in first]], path)
