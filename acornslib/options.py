@@ -182,7 +182,7 @@ def sort_options(values: Mapping[str, Any], condition: str = "blocked") -> Optio
 
 def _changed(given: Any) -> dict[str, Any]:
     """Keep the checked options that differ from the defaults."""
-    values = sort_changed(dict(given)).by_name()
+    values = sort_options(dict(given)).by_name()
     return {name: value for name, value in values.items() if value != OPTIONS[name].default}
 
 
