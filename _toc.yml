@@ -1,0 +1,45 @@
+format: jb-book
+root: book/index
+parts:
+  - caption: The model
+    numbered: 1
+    chapters:
+      - file: book/sound-to-counts
+      - file: book/learner
+      - file: book/scoring
+  - caption: The replication
+    numbered: 1
+    chapters:
+      - file: book/crisp-and-fuzzy
+      - file: book/keywords
+      - file: book/thresholds
+      - file: book/real-speech
+  - caption: Does it hold?
+    numbered: 1
+    chapters:
+      - file: book/scorecard
+      - file: book/controls
+      - file: book/multiverse
+  - caption: Past the papers
+    numbered: 1
+    chapters:
+      - file: book/talkers
+      - file: book/order
+      - file: book/frequency
+      - file: book/infants
+      - file: book/power
+  - caption: Manual
+    chapters:
+      - file: book/manual/chapters
+      - file: book/manual/recordings
+      - file: book/manual/other-data
+      - file: book/your-model
+      - file: book/manual/sweeps
+      - file: book/manual/formats
+      - file: book/manual/speed
+      - file: book/manual/api
+      - file: book/manual/contributing
+  - caption: Reference
+    chapters:
+      - file: book/glossary
+      - file: book/bibliography

@@ -40,9 +40,15 @@ class Frequency(Study):
     ratios: Sequence[float] = option(
         (1.0, 2.0, 4.0), p.several(p.number(1, 100)), "Tokens of a frequent word per rare one"
     )
+    one_speaker: bool = option(True, p.flag, "Each pair hears one speaker; else all of them, mixed")
     n_balanced: int = option(10, p.whole(0), "Tokens of every word in the closing, balanced run")
 
     def _learners(self, speech: Speech, seed: int) -> Iterator[dict[str, Any]]:
+        if self.one_speaker:
+            splits = speech.utterances.groupby("speaker", sort=False).split.agg(set)
+            speakers = [speaker for speaker, own in splits.items() if own >= {"train", "test"}]
+            rows = np.flatnonzero(speech.utterances.speaker == speakers[seed % len(speakers)])
+            speech = Speech(speech.utterances.iloc[rows], speech.counts[rows], speech.name)
         words = np.random.default_rng([seed, 3]).permutation(speech.keywords).tolist()
         half = len(words) // 2  # an odd word out has the middle frequency, and is not scored
         most = speech.utterances.query("split == 'train'").keyword.value_counts().min()

@@ -49,18 +49,14 @@ def _welch_p(means: np.ndarray) -> np.ndarray:
 class Power(Study):
     name = "power"
 
-    effect_logit: float | None = option(
-        None,
-        p.optional(p.number(-10, 10)),
-        "The groups' difference; the model's talker effect if unset",
-    )
+    effect_logit: float = option(0.5, p.number(-10, 10), "The difference between the groups")
     mean_logit: float | None = _estimated(-10, 10, "The lower group's mean")
     child_sd: float | None = _estimated(0, 10, "Standard deviation between children")
     item_sd: float | None = _estimated(0, 10, "Standard deviation between items")
     trial_sd: float | None = _estimated(0, 10, "Standard deviation between trials")
     trial_loss: float | None = _estimated(0, 0.95, "Share of trials lost")
     n_infants: Sequence[int] = option(
-        (8, 12, 16, 24, 32, 48, 64, 96, 128), p.several(p.whole(3, 1000)), "Infants in each group"
+        (8, 16, 32, 64, 128, 256, 512), p.several(p.whole(3, 1000)), "Infants in each group"
     )
     n_trials: Sequence[int] = option((4, 8, 16, 32), p.several(p.whole(1, 100)), "Trials an infant")
     theta_abs: float = option(0.7, p.number(0.5, 1), "The threshold of the third rule")
@@ -71,12 +67,20 @@ class Power(Study):
         """Fill what the user left unset from the stored studies of the children and the model."""
         children = Infants.stored()["about"].iloc[0]
         talkers = talker_effects(Talkers.stored()["learners"], "logit").set_index("corpus")["mean"]
-        estimates = {"effect_logit": talkers["caregiver-y2"], **children[list(ESTIMATED)]}
-        given = {name: getattr(self, name) for name in estimates}
-        return {name: estimates[name] if value is None else value for name, value in given.items()}
+        given = {name: getattr(self, name) for name in ESTIMATED}
+        return {
+            "effect_logit": self.effect_logit,
+            **{name: children[name] if value is None else value for name, value in given.items()},
+            "model_effect_logit": talkers["caregiver-y2"],
+        }
 
     def _cell(self, given: dict[str, float], n_infants: int, n_trials: int) -> pd.DataFrame:
         rng, rows = np.random.default_rng([n_infants, n_trials]), []
+        effects = {
+            "false_positives": 0.0,
+            "power": given["effect_logit"],
+            "model_power": given["model_effect_logit"],
+        }
         for start in range(0, self.n_studies, _STUDIES_AT_ONCE):
             n_studies = min(_STUDIES_AT_ONCE, self.n_studies - start)
             shape = 2, n_studies, n_infants, n_trials
@@ -84,9 +88,9 @@ class Power(Study):
             logits += rng.normal(0, given["child_sd"], (2, n_studies, n_infants, 1))
             logits += rng.normal(0, given["item_sd"], (n_studies, 1, n_trials))
             kept = rng.random(shape) >= given["trial_loss"]
-            for outcome, effect in (("false_positives", 0.0), ("power", given["effect_logit"])):
-                logits[1] += effect
-                for rule, scores in trial_scores(special.expit(logits), self.theta_abs).items():
+            for outcome, effect in effects.items():
+                shares = special.expit(logits + np.reshape([0, effect], (2, 1, 1, 1)))
+                for rule, scores in trial_scores(shares, self.theta_abs).items():
                     with np.errstate(invalid="ignore", divide="ignore"):
                         p_values = _welch_p((scores * kept).sum(3) / kept.sum(3))
                     rows.append([rule, outcome, (p_values < self.alpha).sum() / self.n_studies])

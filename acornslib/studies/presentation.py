@@ -58,6 +58,9 @@ class Presentation(Study):
         (0.995, 0.999, 1.0), p.several(p.number(0.5, 1)), "Forgetting rates"
     )
     n_familiarisation: int = option(5, p.whole(1), "Headturn: tokens of each word by each talker")
+    familiarisation_rates: Sequence[float] = option(
+        (0.9, 0.995, 1.0), p.several(p.number(0.5, 1)), "Headturn: forgetting rates"
+    )
 
     def _designs(self, case: HeldOut, cell: int) -> Rows:
         """Train with every block length, and test on everybody at the end."""
@@ -95,7 +98,7 @@ class Presentation(Study):
         for familiar, novel in ((words[:2], words[2:]), (words[2:], words[:2])):
             speech = _familiarisation(case, familiar, novel, self.n_familiarisation, cell)
             end = [int(training_counts(speech).sum())]
-            for mixed, forgetting in itertools.product((False, True), self.forgetting_rates):
+            for mixed, forgetting in itertools.product((False, True), self.familiarisation_rates):
                 design = Design(mixed=mixed, speaker_order=case.others, checkpoints=end)
                 settings = replace(self.settings, forgetting=forgetting)
                 probes = run_experiment(speech, condition=design, seed=cell, settings=settings)

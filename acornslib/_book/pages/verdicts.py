@@ -1,0 +1,153 @@
+"""The scorecard as text: in brief, claim by claim, and check by check."""
+
+import html
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+
+from ...claims.checks import NOT_REPLICATED, NOT_TESTABLE, REPLICATED, VERDICTS
+from ...studies.verdicts import Scorecard
+from ...tables import select
+from ..cohort import Cohort
+from ..text import Estimate, decimal, escape, listing, speech_label, table
+
+SYMBOLS = dict(zip(VERDICTS, "✓◐?✗–", strict=True))
+READINGS = {"default": "calibrated", "converged": "converged"}
+KEY = (
+    "† Fitted or arithmetic, and so left out of the tally. "
+    "‡ On `synthetic` with the calibrated test, this depends on a fitted setting."
+)
+
+
+def _verdict(verdict: str) -> str:
+    return f"{SYMBOLS[verdict]} {verdict.removesuffix(' on this corpus')}"
+
+
+def _claim(row: Any) -> str:
+    return f"{row.text}{' †' * (row.status != 'empirical')}{' ‡' * row.leans_on_fit}"
+
+
+def _number(value: float, unit: str) -> str:
+    if unit == "log-odds":
+        return decimal(value, 2)
+    return decimal(100 * value) + ("%" if unit == "%" else "")
+
+
+def _ours(row: Any) -> str:
+    span = Estimate(row.ours, row.low, row.high).span(*((1, 2) if row.unit == "log-odds" else ()))
+    return _number(row.ours, row.unit) + " points" * (row.unit == "points") + span
+
+
+def _paper(row: Any) -> str:
+    """The published value, and what ours must be, where these differ."""
+    value = (
+        "" if pd.isna(row.published) or row.kind == "level" else _number(row.published, row.unit)
+    )
+    return f"{value}; needs {row.criterion}" if value and row.criterion else value or row.criterion
+
+
+def tally(checks: pd.DataFrame) -> str:
+    """Count the empirical claims by verdict, for each corpus and reading."""
+    claims = select(checks, status="empirical").drop_duplicates(["corpus", "reading", "claim"])
+    shown = [v for v in VERDICTS if v != NOT_TESTABLE or (claims.verdict == v).any()]
+    rows = [
+        [
+            escape(speech_label(corpus)),
+            READINGS[reading],
+            *((own.verdict == v).sum() for v in shown),
+        ]
+        for (corpus, reading), own in claims.groupby(["corpus", "reading"], sort=False)
+    ]
+    return table(["Speech", "Test", *map(_verdict, shown)], rows)
+
+
+def overview(checks: pd.DataFrame) -> str:
+    """One row a claim, and one symbol for each corpus and reading."""
+    corpora, rows = checks.corpus.unique(), []
+    for number, own in checks.drop_duplicates(["corpus", "reading", "claim"]).groupby("claim"):
+        cells = [" / ".join(select(own, corpus=corpus).verdict.map(SYMBOLS)) for corpus in corpora]
+        rows.append([number, _claim(own.iloc[0]), *(cell.replace(" ", "\u00a0") for cell in cells)])
+    key = ", ".join(map(_verdict, VERDICTS))
+    return f"{table(['', 'Claim', *map(escape, corpora)], rows)}\n\n{key}. {KEY}"
+
+
+def _check_rows(own: pd.DataFrame, converged: pd.DataFrame) -> Iterable[list[str]]:
+    for row in own.dropna(subset="check").itertuples():
+        learners = f"{_number(row.learner_min, row.unit)} to {_number(row.learner_max, row.unit)}"
+        if not pd.isna(row.published):
+            learners += ", with the paper's" if row.published_in_range else ", without the paper's"
+        others = [
+            f"{_ours(o)} {o.outcome}" for o in select(converged, check=row.check).itertuples()
+        ]
+        yield [row.check, _paper(row), f"{_ours(row)} {row.outcome}", learners, *others]
+
+
+def details(checks: pd.DataFrame) -> str:
+    """Every check of every claim, folded away by corpus."""
+    parts = []
+    for corpus, of_corpus in checks.groupby("corpus", sort=False):
+        header = ["Check", "Paper", "Ours", "Single learners"]
+        header += ["Ours, converged"] * (of_corpus.reading.nunique() > 1)
+        parts.append(
+            f"<details class='answer'><summary>Every check on {html.escape(speech_label(corpus))}</summary>"
+        )
+        for number, both in of_corpus.groupby("claim"):
+            own, first = select(both, reading="default"), both.iloc[0]
+            verdicts = [
+                f"{_verdict(r.verdict)} ({READINGS[r.reading]})"
+                for r in both.drop_duplicates("reading").itertuples()
+            ]
+            parts.append(
+                f"**{number}. {_claim(first)}** ({first['where']}): {'; '.join(verdicts)}."
+            )
+            rows = list(_check_rows(own, select(both, reading="converged")))
+            parts.append(table(header, rows) if rows else f"It cannot be tested, for {first.note}.")
+        parts.append("</details>")
+    return "\n\n".join(parts)
+
+
+def chapter_verdicts(cohort: Cohort, numbers: Iterable[int]) -> str:
+    """End a replication chapter: each claim's first check, and its verdict under both readings."""
+    stored = select(Scorecard.stored()["checks"], corpus=cohort.corpus, reading="converged")
+    comparable = len(stored) and not cohort.options and cohort.n_seeds == Scorecard().n_seeds
+    rows = []
+    for number in numbers:
+        own = select(cohort.checks, claim=number)
+        # Show the check that decided the verdict.
+        missed = own[own.outcome.isin(["fails", "inconclusive"])].sort_values(
+            "kind", ascending=False
+        )
+        row = next(pd.concat([missed, own]).itertuples())
+        evidence = f"Not here: {row.note}."
+        if row.verdict != NOT_TESTABLE:
+            evidence = f"{row.check}: {_ours(row)}. Paper: {_paper(row)}."
+        again = select(stored, claim=number).verdict.head(1).map(_verdict) if comparable else []
+        rows.append([f"**{number}.** {_claim(row)}", evidence, _verdict(row.verdict), *again])
+    header = ["Claim", "Deciding check", "Verdict", *["If converged"] * bool(comparable)]
+    note = f" The last column is stored; `{Scorecard.command()}` makes it." if comparable else ""
+    return f"{table(header, rows)}\n\n{KEY}{note} The [scorecard](scorecard.ipynb) gives the rules and every check."
+
+
+def unanimous(checks: pd.DataFrame, verdict: str) -> list[int]:
+    """Return the empirical claims that get one verdict on every corpus, under every reading."""
+    agree = (
+        select(checks, status="empirical")
+        .groupby("claim")
+        .verdict.agg(lambda v: (v == verdict).all())
+    )
+    return agree.index[agree].tolist()
+
+
+def agreement(checks: pd.DataFrame) -> str:
+    """Say which claims get the same verdict everywhere, and which turn on the test."""
+    lines = [
+        f"- Replicated in every row: {listing(unanimous(checks, REPLICATED))}.",
+        f"- Fails in every row: {listing(unanimous(checks, NOT_REPLICATED))}.",
+    ]
+    for corpus, own in checks.groupby("corpus", sort=False):
+        if own.reading.nunique() > 1:
+            differs = own.groupby("claim").verdict.nunique() > 1
+            changed = listing(differs.index[differs])
+            lines.append(f"- Changed by convergence, on {escape(speech_label(corpus))}: {changed}.")
+    return "\n".join(lines)
