@@ -142,7 +142,9 @@ class Cohort:
         if self.blocked != "blocked":
             design = f'The design "{self.blocked}", with {order}, stands in for the blocked one'
         return (
-            f"> **Speech:** {escape(speech_label(self.corpus))}, with {self.n_keywords} keywords and "
-            f"{self.end:,} training utterances. {design}. There are {self.n_seeds} learners in each "
+            f"> **Speech:** {escape(speech_label(self.corpus))}, with {self.n_keywords} "
+            "keywords and "
+            f"{self.end:,} training utterances. {design}. There are {self.n_seeds} "
+            "learners in each "
             f"condition; brackets give 95% intervals over them. {changes(self.options)}"
         )

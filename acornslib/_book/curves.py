@@ -105,7 +105,10 @@ def three_rules(cohort: Cohort) -> Chart:
         f"Accuracy on speaker {cohort.first}",
         Palette("Scoring rule", list(rules)),
     )
-    alt_text = "Three learning curves for the first speaker's words: crisp, fuzzy and thresholded accuracy."
+    alt_text = (
+        "Three learning curves for the first speaker's words: crisp, fuzzy and "
+        "thresholded accuracy."
+    )
     return _finish(cohort, chart, "The same responses, scored three ways", alt_text, diamonds=False)
 
 
@@ -128,7 +131,10 @@ def figure_m1(cohort: Cohort) -> Chart:
         },
         height=240,
     )
-    alt_text = "Two panels of learning curves in the mixed condition, crisp and fuzzy, with a line for each speaker."
+    alt_text = (
+        "Two panels of learning curves in the mixed condition, crisp and fuzzy, with a line for "
+        "each speaker."
+    )
     return _finish(cohort, chart, "Figure M1. Speakers mixed", alt_text)
 
 
@@ -183,7 +189,10 @@ def figure_m3(cohort: Cohort) -> Chart:
         ]
         panel = _draw(cohort, cohort.blocked, pd.concat(parts), "Fuzzy accuracy", palette)
         panels[f"{_named(speaker)}: best “{best}”, worst “{worst}”"] = panel
-    alt_text = "Fuzzy accuracy of the first and last speaker: all keywords, the best one and the worst one."
+    alt_text = (
+        "Fuzzy accuracy of the first and last speaker: all keywords, the best one and "
+        "the worst one."
+    )
     chart = charts.panels(panels, height=240)
     return _finish(cohort, chart, "Figure M3. Best and worst keywords", alt_text, diamonds=False)
 
@@ -253,5 +262,8 @@ def figure_t2(cohort: Cohort, thresholds: Sequence[float] = PUBLISHED_THRESHOLDS
                 published.get((speaker, theta), ()),
             )
             panels[f"{_named(speaker)}, {kind} threshold"] = panel
-    alt_text = "Accuracy of the first and last speaker over training, at rising absolute and relative thresholds."
+    alt_text = (
+        "Accuracy of the first and last speaker over training, at rising absolute and "
+        "relative thresholds."
+    )
     return _finish(cohort, charts.panels(panels), "Figure T2. Raising the threshold", alt_text)

@@ -28,7 +28,8 @@ class ChartPlugin:
         alt_text = html.escape(data.content["description"])
         figure = (
             f'<figure class="chart" aria-label="{alt_text}"><div></div>'
-            f'<script type="application/json">{spec}</script><noscript>{alt_text}</noscript></figure>'
+            "<script "
+            f'type="application/json">{spec}</script><noscript>{alt_text}</noscript></figure>'
         )
         return [nodes.raw("", figure, format="html")]
 

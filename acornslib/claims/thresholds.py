@@ -132,7 +132,7 @@ def idle_speakers_pay_more(e: Evidence) -> list[Check]:
     28, "T 3.1, 4", "Accuracy passes 95% after a few tokens; with a threshold it rises all block"
 )
 def learning_goes_on(e: Evidence) -> list[Check]:
-    """For the first and last speakers, as in the paper's figure. A few tokens: a sixth of a block."""
+    """For the two speakers of the paper's figure. "A few tokens" is a sixth of a block."""
 
     def own_block(fraction: float, *theta_abs: float) -> np.ndarray:
         each = [_correct(e, e.blocks.at(s, fraction), *theta_abs)[:, s] for s in (0, -1)]

@@ -93,7 +93,8 @@ def _intervals(file: Path, tier: str) -> Sequence[Any]:
         )
     except (PraatioException, ValueError, IndexError, KeyError) as error:
         raise InputError(
-            f"{file} cannot be read ({error}). In Praat, save it as a text file, in UTF-8 or UTF-16."
+            f"{file} cannot be read ({error}). In Praat, save it as a text file, in "
+            "UTF-8 or UTF-16."
         ) from None
     matches = [name for name in grid.tierNames if fold(name) == fold(tier)]
     problem = None

@@ -4,7 +4,7 @@ The default data are from Ferguson, Graf & Waxman (2014), as the eyetrackingR pa
 """
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -69,8 +69,12 @@ class Infants(Study):
     )
     max_track_loss: float = option(1.0, p.number(0, 1), "Exclude trials that lose a larger share")
     theta_abs: float = option(0.7, p.number(0, 1), "The threshold")
-    targets: Any = option(None, p.optional(p.pairs(p.text)), "The picture that each item names")
-    columns: Any = option(None, p.optional(p.pairs(p.text)), "Your own column names, by role")
+    targets: Mapping[str, str] | None = option(
+        None, p.optional(p.pairs(p.text)), "The picture that each item names"
+    )
+    columns: Mapping[str, str] | None = option(
+        None, p.optional(p.pairs(p.text)), "Your own column names, by role"
+    )
     n_resamples: int = option(2000, p.whole(100, 100_000), "Bootstrap resamples of the children")
 
     def samples(self) -> pd.DataFrame:

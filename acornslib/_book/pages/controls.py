@@ -40,7 +40,8 @@ def chance_chart(tables: Tables) -> Chart:
         corpus_panels(tables["nulls"], draw, columns=1, height=None),
         "The floor and the ceiling",
         f"After mixed training. {INTERVALS} Dotted line: chance.",
-        "Accuracy of untrained learners, learners given shuffled labels, trained learners and a linear classifier.",
+        "Accuracy of untrained learners, learners given shuffled labels, trained learners and a "
+        "linear classifier.",
     )
 
 
@@ -50,8 +51,10 @@ def chance_findings(tables: Tables) -> str:
             _estimate(rows, control=name) for name in rows.control.unique()
         )
         return (
-            f"chance is {percent(rows.chance.iloc[0], 1)}. Untrained learners score {untrained.full} "
-            f"crisp, and with shuffled labels {shuffled.full}. Trained ones reach {trained.full}, and "
+            f"chance is {percent(rows.chance.iloc[0], 1)}. Untrained learners score "
+            f"{untrained.full} "
+            f"crisp, and with shuffled labels {shuffled.full}. Trained ones reach "
+            f"{trained.full}, and "
             f"the linear classifier {percent(_linear(tables, rows), 1)}."
         )
 
@@ -83,7 +86,8 @@ def codebook_chart(tables: Tables) -> Chart | None:
         corpus_panels(_last_speaker_unheard(tables), draw),
         "The last speaker, before she is heard",
         f"{INTERVALS} Dotted line: chance.",
-        "Crisp accuracy on the unheard last speaker after each earlier block, for three kinds of codebook.",
+        "Crisp accuracy on the unheard last speaker after each earlier block, for three kinds "
+        "of codebook.",
     )
 
 
@@ -96,7 +100,8 @@ def codebook_findings(tables: Tables) -> str:
             _estimate(rows, codebooks=name) for name in rows.codebooks.unique()
         )
         return (
-            f"over those blocks she averages {usual.full} with the usual codebooks, {first.full} with "
+            f"over those blocks she averages {usual.full} with the usual codebooks, "
+            f"{first.full} with "
             f"the first speaker's, and {standardised.full} with standardised coefficients."
         )
 
@@ -126,14 +131,18 @@ def order_chart(tables: Tables) -> Chart:
         corpus_panels(_by_role(tables), draw, columns=1, height=None),
         "Each speaker in the papers' two main roles",
         f"Over every order that gives her the role. {INTERVALS} Dotted line: chance.",
-        "For each speaker, her final accuracy when she comes first, and her unheard accuracy when she comes last.",
+        "For each speaker, her final accuracy when she comes first, and her unheard accuracy when "
+        "she comes last.",
     )
 
 
 def order_findings(tables: Tables) -> str:
     def spread(rows: pd.DataFrame) -> str:
         means = rows.groupby("speaker").crisp.mean()
-        return f"{percent(means.min())} ({escape(means.idxmin())}) to {percent(means.max())} ({escape(means.idxmax())})"
+        return (
+            f"{percent(means.min())} ({escape(means.idxmin())}) to {percent(means.max())} "
+            f"({escape(means.idxmax())})"
+        )
 
     def describe(rows: pd.DataFrame) -> str:
         first = select(rows, position=1).pivot(
@@ -143,8 +152,10 @@ def order_findings(tables: Tables) -> str:
         roles = _by_role({"orders": rows})
         retained, unheard = (spread(select(roles, series=name)) for name in _ROLES.names)
         return (
-            f"the first speaker loses more than 2 points in {(loss > 0.02).sum()} of {len(loss)} orders. "
-            f"Depending on who she is, she ends at {retained}; the unheard last speaker reaches {unheard}."
+            f"the first speaker loses more than 2 points in {(loss > 0.02).sum()} of "
+            f"{len(loss)} orders. "
+            f"Depending on who she is, she ends at {retained}; the unheard last speaker "
+            f"reaches {unheard}."
         )
 
     return bullets(tables["orders"], describe)

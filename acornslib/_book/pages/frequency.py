@@ -33,9 +33,11 @@ def advantage_chart(learners: pd.DataFrame, *, forgetting: bool) -> Chart:
                 own.rename(columns={"ratio": "x"}), x, y, _MEASURES, points=True
             ),
         ),
-        f"The advantage of frequent words, {f'at forgetting {rate:g}' if forgetting else 'with no forgetting'}",
+        "The advantage of frequent words, "
+        f"{f'at forgetting {rate:g}' if forgetting else 'with no forgetting'}",
         INTERVALS,
-        "The advantage of frequent over rare words against their ratio, in crisp, fuzzy and bias-corrected scores.",
+        "The advantage of frequent over rare words against their ratio, in crisp, fuzzy and "
+        "bias-corrected scores.",
     )
 
 
@@ -81,7 +83,8 @@ def findings(learners: pd.DataFrame) -> str:
                 "the prediction holds", "the effect is reversed", "the result is null"
             )
             sentences.append(
-                f"{when}, {verdict}: the corrected advantage at {valid[-1].ratio.iloc[0]:g}:1 is {effect.points}."
+                f"{when}, {verdict}: the corrected advantage at {valid[-1].ratio.iloc[0]:g}:1 is "
+                f"{effect.points}."
             )
         return " ".join(sentences)
 

@@ -38,8 +38,10 @@ class Looking:
         )
         n_lossy = about["n_recorded"] - about["n_trials"] - about["n_without_looks"]
         return (
-            f"**Data:** {escape(self.source)}{ages} Of {about['n_recorded']} trials, {about['n_without_looks']} "
-            f"had no look at either picture and {n_lossy} lost too much track, which leaves {about['n_trials']}."
+            f"**Data:** {escape(self.source)}{ages} Of {about['n_recorded']} trials, "
+            f"{about['n_without_looks']} "
+            f"had no look at either picture and {n_lossy} lost too much track, which leaves "
+            f"{about['n_trials']}."
         )
 
     def summary(self) -> str:
@@ -102,8 +104,10 @@ class Looking:
         baselines = select(self.tables["words"], measure="baseline")
         means = baselines.groupby(baselines["item"].map(TARGETS))["mean"].mean()
         return (
-            f"Before the word, a target gets {percent(means.get('Animate', math.nan))} of the looking "
-            f"if it is an animal, and {percent(means.get('Inanimate', math.nan))} if it is an object."
+            f"Before the word, a target gets {percent(means.get('Animate', math.nan))} of "
+            "the looking "
+            f"if it is an animal, and {percent(means.get('Inanimate', math.nan))} if it "
+            "is an object."
         )
 
     def word_findings(self) -> str:
@@ -116,7 +120,8 @@ class Looking:
         )
         rho = means.fuzzy.corr(means.corrected, method="spearman")
         return (
-            f"By their raw share, the top words are {raw}. Corrected, they are {corrected}. The rank "
+            f"By their raw share, the top words are {raw}. Corrected, they are "
+            f"{corrected}. The rank "
             f"correlation of the two orders is {decimal(rho, 2)}, over {len(means)} words."
         )
 

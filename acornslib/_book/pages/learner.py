@@ -88,7 +88,8 @@ class Columns(OnCorpus):
             charts.panels(panels, columns=1, height=None),
             "What the columns of W stand for",
             f"One learner, after mixed training on {speech_label(self.corpus)}.",
-            "Two heat maps with a column for each column of W: its share of each keyword, and of each speaker.",
+            "Two heat maps with a column for each column of W: its share of each keyword, and of "
+            "each speaker.",
         )
 
 
@@ -102,7 +103,8 @@ def calibration_chart() -> Chart:
     return charts.finish(
         charts.heatmap(errors, "Error", top=0.3),
         "Calibration: distance from the two published numbers (points)",
-        f"Synthetic speech (text-to-speech). Root-mean-square error of the mean of {Calibration().n_seeds} learners. "
+        "Synthetic speech (text-to-speech). Root-mean-square error of the mean of "
+        f"{Calibration().n_seeds} learners. "
         f"Lighter is closer. Stored; made by {Calibration.command()}.",
         "A grid of calibration errors by forgetting rate and test iterations.",
     )

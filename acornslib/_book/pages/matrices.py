@@ -18,5 +18,6 @@ def confusion_matrices(activations: pd.DataFrame, source: str) -> Chart:
         charts.panels(panels, height=None),
         "Confusion matrices (%)",
         source,
-        "Two matrices of keyword said against response: how often each keyword wins, and its mean share.",
+        "Two matrices of keyword said against response: how often each keyword wins, and "
+        "its mean share.",
     )

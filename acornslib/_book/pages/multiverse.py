@@ -19,7 +19,10 @@ def ranges() -> str:
     def describe(distribution: dict) -> str:
         low, high = distribution.get("log_uniform") or distribution["log_uniform_below_one"]
         if "exactly" in distribution:
-            return f"{low} to {high}, log-uniform in its distance from 1; {percent(distribution['share'])} at exactly 1"
+            return (
+                f"{low} to {high}, log-uniform in its distance from 1; "
+                f"{percent(distribution['share'])} at exactly 1"
+            )
         return f"{low} to {high}, log-uniform"
 
     return table(
@@ -103,7 +106,8 @@ def specification_curve(tables: Tables) -> Chart:
         alt.Chart()
         .transform_calculate(effect="100 * datum['claim_' + claim]")
         .transform_filter(
-            "datum.corpus == speech && (datum.learns || !learners) && isValid(datum['claim_' + claim])"
+            "datum.corpus == speech && (datum.learns || !learners) && "
+            "isValid(datum['claim_' + claim])"
             " && (third < 0 || ceil(3 * datum['place_' + setting]) == third)"
         )
         .transform_window(position="row_number()", sort=[alt.SortField("effect")])
@@ -147,8 +151,10 @@ def specification_curve(tables: Tables) -> Chart:
     return charts.finish(
         chart.add_params(*controls).resolve_scale(color="independent", fill="independent"),
         "Specification curve",
-        f"Each bar is one setting. Choose the claim and the speech below; at first it is {speech_label(corpora[0])}.",
-        "The effect of one claim under every sampled setting, in order, above stripes that show each setting's values.",
+        "Each bar is one setting. Choose the claim and the speech below; at first it is "
+        f"{speech_label(corpora[0])}.",
+        "The effect of one claim under every sampled setting, in order, above stripes that show "
+        "each setting's values.",
     )
 
 

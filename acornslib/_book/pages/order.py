@@ -39,7 +39,8 @@ def length_chart(blocks: pd.DataFrame, test: str) -> Chart:
     return charts.finish(
         corpus_panels(blocks[blocks.test == test], draw),
         _TITLES[test],
-        "At the end of training. Means with 95% intervals over counterbalanced cohorts. Dotted line: chance.",
+        "At the end of training. Means with 95% intervals over counterbalanced cohorts. Dotted "
+        "line: chance.",
         f"Crisp {test} against block length, at several forgetting rates.",
     )
 
@@ -108,7 +109,8 @@ def headturn_chart(headturn: pd.DataFrame) -> Chart:
         corpus_panels(headturn, draw, columns=1, height=None),
         "Familiar against novel words, in a new voice",
         "Means with 95% intervals over counterbalanced cohorts. Dotted line: no preference.",
-        "How often a familiar word is reconstructed better than a novel one, after blocked or mixed familiarisation.",
+        "How often a familiar word is reconstructed better than a novel one, after blocked or "
+        "mixed familiarisation.",
     )
 
 

@@ -35,8 +35,10 @@ def assumptions_table(study: Power, assumptions: pd.DataFrame) -> str:
 def the_children() -> str:
     about = Infants.stored()["about"].iloc[0]
     return (
-        f"The real children are the {about.n_children:.0f} of the [last chapter](infants.ipynb), from "
-        f"Ferguson, Graf & Waxman (2014). They were {about.youngest:.0f} to {about.oldest:.0f} months "
+        f"The real children are the {about.n_children:.0f} of the [last "
+        "chapter](infants.ipynb), from "
+        f"Ferguson, Graf & Waxman (2014). They were {about.youngest:.0f} to "
+        f"{about.oldest:.0f} months "
         f"old, and gave {about.n_trials:.0f} trials on {about.n_items:.0f} words."
     )
 
@@ -60,8 +62,10 @@ def power_chart(study: Power, cells: pd.DataFrame) -> Chart:
     return charts.finish(
         charts.panels(panels),
         "Power, by scoring rule",
-        f"{study.n_studies:,} simulated studies a point; bands are 95% simulation error. Dotted line: {WANTED:.0%} power.",
-        "Power against the number of infants for three scoring rules, with a panel for each number of trials.",
+        f"{study.n_studies:,} simulated studies a point; bands are 95% simulation error. Dotted "
+        f"line: {WANTED:.0%} power.",
+        "Power against the number of infants for three scoring rules, with a panel for each "
+        "number of trials.",
     )
 
 
@@ -76,9 +80,10 @@ def _needed(rows: pd.DataFrame) -> float:
 def model_illustration(tables: Tables) -> str:
     cells, effect = tables["cells"], tables["assumptions"].model_effect_logit.iloc[0]
     return (
-        "On real sentences (`caregiver-y2`), the model's benefit from [three talkers over one](talkers.ipynb) "
-        f"is {decimal(effect, 2)} in log-odds. If infants' were the same, each group would need:\n\n"
-        + needed_table(cells.assign(power=cells.model_power))
+        "On real sentences (`caregiver-y2`), the model's benefit from [three talkers over "
+        "one](talkers.ipynb) "
+        f"is {decimal(effect, 2)} in log-odds. If infants' were the same, each group "
+        "would need:\n\n" + needed_table(cells.assign(power=cells.model_power))
     )
 
 
@@ -99,7 +104,10 @@ def needed_table(cells: pd.DataFrame) -> str:
 def findings(cells: pd.DataFrame) -> str:
     means = cells.groupby("rule").power.mean().sort_values(ascending=False)
     ranking = ", ".join(f"{rule} {percent(power)}" for rule, power in means.items())
-    return f"Averaged over all the designs, power is highest for the **{means.index[0]}** rule: {ranking}."
+    return (
+        f"Averaged over all the designs, power is highest for the **{means.index[0]}** "
+        f"rule: {ranking}."
+    )
 
 
 def false_positives(cells: pd.DataFrame) -> str:

@@ -141,7 +141,8 @@ class Sound(OnCorpus):
             ),
             "The co-occurrences of the static stream",
             self.description,
-            "Counts of label pairs at one lag. Few pairs occur, and the larger counts lie on the diagonal.",
+            "Counts of label pairs at one lag. Few pairs occur, and the larger counts lie on "
+            "the diagonal.",
         )
 
     def counts_table(self) -> str:

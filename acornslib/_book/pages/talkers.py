@@ -98,6 +98,7 @@ def sex_contrast(learners: pd.DataFrame) -> str:
         "with no clear direction",
     )
     return (
-        "On synthetic speech, one talker of the new speaker's sex gives a crisp accuracy that differs "
+        "On synthetic speech, one talker of the new speaker's sex gives a crisp accuracy "
+        "that differs "
         f"from one of the other sex by {lead.points}, {side}."
     )

@@ -90,7 +90,8 @@ def details(checks: pd.DataFrame) -> str:
         header = ["Check", "Paper", "Ours", "Single learners"]
         header += ["Ours, converged"] * (of_corpus.reading.nunique() > 1)
         parts.append(
-            f"<details class='answer'><summary>Every check on {html.escape(speech_label(corpus))}</summary>"
+            "<details class='answer'><summary>Every check on "
+            f"{html.escape(speech_label(corpus))}</summary>"
         )
         for number, both in of_corpus.groupby("claim"):
             own, first = select(both, reading="default"), both.iloc[0]
@@ -126,7 +127,10 @@ def chapter_verdicts(cohort: Cohort, numbers: Iterable[int]) -> str:
         rows.append([f"**{number}.** {_claim(row)}", evidence, _verdict(row.verdict), *again])
     header = ["Claim", "Deciding check", "Verdict", *["If converged"] * bool(comparable)]
     note = f" The last column is stored; `{Scorecard.command()}` makes it." if comparable else ""
-    return f"{table(header, rows)}\n\n{KEY}{note} The [scorecard](scorecard.ipynb) gives the rules and every check."
+    return (
+        f"{table(header, rows)}\n\n{KEY}{note} The [scorecard](scorecard.ipynb) gives the rules "
+        "and every check."
+    )
 
 
 def unanimous(checks: pd.DataFrame, verdict: str) -> list[int]:

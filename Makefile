@@ -1,0 +1,33 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: book test install lint notebooks results bench
+
+book: install
+	$(BIN)/acorns book
+
+test: install
+	$(BIN)/pytest --nbval
+
+install: .venv/.installed
+
+.venv/.installed: requirements.txt pyproject.toml
+	$(PYTHON) -c 'import sys; sys.exit("Python 3.11 or later is needed: make PYTHON=..." if sys.version_info < (3, 11) else 0)'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet -r requirements.txt
+	touch $@
+
+lint: install
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+# ONLY=name limits these three to one chapter, one study or one benchmark.
+notebooks: install
+	$(BIN)/python -m acornslib._book $(ONLY)
+
+results: install
+	$(BIN)/python -m acornslib.studies $(ONLY)
+
+bench: install
+	$(BIN)/python -m benchmarks $(ONLY)

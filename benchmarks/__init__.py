@@ -1,0 +1,1 @@
+"""Timings, printed by `make bench`. They are never part of the tests."""

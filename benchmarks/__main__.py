@@ -1,0 +1,20 @@
+"""`python -m benchmarks [NAME ...]`, or `make bench`. Run it on an idle machine."""
+
+import os
+import platform
+import sys
+
+from . import around, one_run
+
+BENCHMARKS = {
+    "run": one_run.main,
+    "start-up": around.start_up,
+    "front-end": around.front_end,
+    "scoring": around.scoring,
+    "growth": around.growth,
+}
+
+print(f"{platform.machine()}, {os.cpu_count()} CPUs, Python {platform.python_version()}")
+for name in sys.argv[1:] or BENCHMARKS:
+    print(name, flush=True)
+    BENCHMARKS[name]()

@@ -1,0 +1,121 @@
+"""What surrounds a run: start-up, the front end, scoring, and growth with the data."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import tracemalloc
+from pathlib import Path
+from unittest import mock
+
+import librosa
+import numpy as np
+import pandas as pd
+import soundfile
+
+import acornslib
+from acornslib.corpora.audio import RATE_HZ, ClipReader
+
+from .timing import report, side_by_side
+
+ACORNS = str(Path(sys.executable).with_name("acorns"))
+
+
+def _peak_mb(*arguments: str) -> float:
+    """Run the command from a small process, whose own memory would otherwise count."""
+    code = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, "
+        "capture_output=True);"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    peak = int(subprocess.check_output([sys.executable, "-c", code, ACORNS, *arguments]))
+    return peak / (1e6 if sys.platform == "darwin" else 1e3)
+
+
+def start_up() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        run = ["run", "synthetic", "--seed", "1", "-o", f"{folder}/run.parquet"]
+        seconds = side_by_side(
+            {
+                "acorns --help": lambda: subprocess.check_output([ACORNS, "--help"]),
+                "acorns run synthetic, a second time": lambda: _peak_mb(*run),
+            }
+        )
+        for what, time in seconds.items():
+            report(what, f"{time:8.2f} s")
+        report("Its peak memory", f"{_peak_mb(*run):8.0f} MB")
+
+
+def front_end() -> None:
+    corpus = acornslib.load_corpus("synthetic")
+    rows = corpus.utterances[np.cumsum(corpus.seconds) <= 3600]
+    with tempfile.TemporaryDirectory() as folder, ClipReader() as reader:
+        paths = [f"{folder}/{name}.wav" for name in rows.utterance]
+        for path, clip in zip(paths, corpus.clips, strict=False):
+            soundfile.write(path, reader.read(clip), RATE_HZ)
+        rows.assign(path=paths).to_csv(f"{folder}/hour.csv", index=False)
+
+        def bare() -> None:
+            frames = {"n_fft": 320, "hop_length": 160, "window": "hamming", "center": False}
+            for path in paths:
+                samples = soundfile.read(path, dtype="float32")[0]
+                librosa.feature.mfcc(y=samples, sr=RATE_HZ, n_mfcc=13, n_mels=30, **frames)
+
+        def ours() -> None:
+            with mock.patch.dict(os.environ, ACORNS_CACHE=tempfile.mkdtemp(dir=folder)):
+                acornslib.encode(acornslib.load_corpus(f"{folder}/hour.csv"))
+
+        seconds = side_by_side({"bare": bare, "ours": ours}, 3)
+    report(
+        f"A bare librosa MFCC loop over an hour in {len(paths)} files", f"{seconds['bare']:8.2f} s"
+    )
+    report(
+        "Manifest to counts, with checks and codebooks",
+        f"{seconds['ours']:8.2f} s {seconds['ours'] / seconds['bare']:8.2f}x",
+    )
+
+
+def scoring() -> None:
+    speech = acornslib.encode(acornslib.load_corpus("synthetic"))
+    settings = acornslib.Settings(test_iterations=5)
+    table = pd.concat(
+        [acornslib.run_experiment(speech, seed=s) for s in range(20)], ignore_index=True
+    )
+    by, thresholds = ["seed", "n_trained", "speaker"], np.linspace(0, 0.55, 12).tolist()
+    seconds = side_by_side(
+        {
+            "run": lambda: acornslib.run_experiment(speech, settings=settings),
+            "score": lambda: acornslib.score(table, by=by, theta_abs=thresholds),
+        }
+    )
+    report(
+        "Scoring 20 runs at 12 thresholds",
+        f"{seconds['score']:8.2f} s {seconds['score'] / seconds['run']:8.2f} runs",
+    )
+
+
+def growth() -> None:
+    small = acornslib.encode(acornslib.load_corpus("synthetic"))
+    rows = np.repeat(small.utterances.index, np.where(small.utterances.split == "train", 10, 1))
+    large = acornslib.Speech(
+        small.utterances.iloc[rows].drop(columns="utterance"), small.counts[rows.to_numpy()]
+    )
+
+    def run(speech: acornslib.Speech, n_train: int) -> None:
+        checkpoints = [n_train * quarter // 4 for quarter in range(1, 5)]
+        acornslib.run_experiment(speech, condition=acornslib.Design(checkpoints=checkpoints))
+
+    works = {"small": lambda: run(small, 2160), "large": lambda: run(large, 21_600)}
+    seconds = side_by_side(works)
+    report(
+        "Ten times the utterances, at 4 checkpoints",
+        f"{seconds['large']:8.2f} s {seconds['large'] / seconds['small']:8.1f}x",
+    )
+    for (name, work), speech in zip(works.items(), (small, large), strict=True):
+        tracemalloc.start()
+        work()
+        peak_mb, data_mb = tracemalloc.get_traced_memory()[1] / 1e6, speech.counts.nnz * 8 / 1e6
+        tracemalloc.stop()
+        report(
+            f"Memory that the {name} run adds to {data_mb:.0f} MB of counts", f"{peak_mb:8.0f} MB"
+        )

@@ -1,0 +1,52 @@
+import ast
+import doctest
+import inspect
+from pathlib import Path
+
+import pytest
+
+import acornslib
+from acornslib.cache import STAGES
+
+PACKAGE = Path(acornslib.__file__).parent
+# Along the data's flow. A module may import only those before it.
+ORDER = [
+    *("errors", "files", "cache", "parameters", "cells", "tables", "options", "intervals"),
+    *("activations", "scoring", "gaze"),
+    *("corpora", "features", "codebooks", "speech", "encoding"),
+    *("simd", "kernels", "learner", "schedule", "experiment", "model"),
+    *("summary", "sweeps", "claims", "replication", "studies", "_book", "commands", "cli"),
+]
+
+
+def imports(path):
+    """Yield the top-level modules of ours that a file imports, in functions too."""
+    depth = len(path.relative_to(PACKAGE).parts)
+    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+        if isinstance(node, ast.ImportFrom):
+            assert not (node.module or "").startswith("acornslib"), "use relative imports"
+            if node.level == depth:
+                yield from (
+                    [node.module.split(".")[0]] if node.module else (a.name for a in node.names)
+                )
+
+
+def test_imports_point_one_way():
+    for path in set(PACKAGE.rglob("*.py")) - {PACKAGE / "__init__.py"}:
+        own = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
+        allowed = {*ORDER[: ORDER.index(own) + 1], "__version__"}
+        assert set(imports(path)) <= allowed, path
+
+
+def test_the_cache_fingerprints_files_that_exist():
+    for pattern in (pattern for patterns in STAGES.values() for pattern in patterns):
+        assert list(PACKAGE.glob(pattern)), pattern
+
+
+@pytest.mark.parametrize("name", acornslib.__all__)
+def test_a_public_name_is_documented_and_its_examples_run(name):
+    public = getattr(acornslib, name)
+    assert inspect.getdoc(public)
+    assert f":: acornslib.{name}\n" in (PACKAGE.parent / "book/manual/api.md").read_text("utf-8")
+    for example in doctest.DocTestFinder().find(public, name):
+        assert not doctest.DocTestRunner().run(example).failed
