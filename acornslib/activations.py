@@ -135,13 +135,21 @@ def read_activations(path: StrPath) -> pd.DataFrame:
             return table.names(column)
         if column in _TEXT:
             return table.text(column, required=False)
+        if column in _NUMBERS:
+            table.numbers(column)  # these must be numbers, so that they sort and compare
         return table.frame[column] if column in activations else table.as_given(column)
 
     frame = pd.DataFrame({column: read(column) for column in table.frame})
     if not activations and set(_LONG) <= set(frame):
         frame = _widen(table, frame)
         activations = [name for name in frame.columns if name.startswith(PREFIX)]
+    # Of two spellings, a column's and the cells', take the one with more lower case.
     spellings = {fold(name[len(PREFIX) :]): name[len(PREFIX) :] for name in activations}
+    for name in frame.keyword.unique():
+        if fold(name) in spellings:
+            spellings[fold(name)] = max(name, spellings[fold(name)])
+    respelt = [PREFIX + name for name in spellings.values()]
+    frame, activations = frame.rename(columns=dict(zip(activations, respelt, strict=True))), respelt
 
     def respell(cell: str) -> str:
         return "|".join(spellings.get(fold(name), name) for name in cell.split("|"))

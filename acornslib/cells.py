@@ -16,6 +16,12 @@ MAX_ALIKE = 200  # faults of one kind that are listed; the rest are counted
 _MISSING = ["", "na", "nan", "n/a", "#n/a", "null"]
 _PLAIN = r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf(inity)?)"
 _COMMA = r"[-+]?\d*,\d+(e[-+]?\d+)?"
+_SPACE = "[ \u00a0\u202f]"
+_SPACED = rf"-?\d{{1,3}}({_SPACE}\d{{3}})+([.,]\d+)?"
+# Patterns in which {d} stands for the decimal mark, and {t} for the thousands separator.
+_GROUPED = r"-?[1-9]\d{{0,2}}([{t}]\d{{3}})+[{d}]\d+"
+_SURE_DECIMAL = r"-?(0[{d}]\d+|\d+[{d}](\d\d?|\d{{4,}})|\d{{4,}}[{d}]\d+)"
+_EITHER = r"-?[1-9]\d{{0,2}}[{d}]\d{{3}}"
 
 
 def clean(name: object) -> str:
@@ -51,6 +57,7 @@ class Table:
     delimiter: str = ""
     provenance: dict[str, Any] = field(default_factory=dict)
     faults: list[str] = field(default_factory=list)
+    _flagged: dict[str, list[Any]] = field(default_factory=lambda: defaultdict(list))
 
     def __contains__(self, column: str) -> bool:
         return column in self.frame
@@ -68,7 +75,11 @@ class Table:
             self.fault(None, f"{len(rows) - MAX_ALIKE:,} more rows have the same fault.")
 
     def flag_cells(self, wrong: Any, column: str, advice: str) -> None:
-        self.flag(wrong, lambda row: f"{self.quote(row, column)}. {advice}")
+        """Like `flag`, but quoting the cell. Only a cell's first fault is recorded."""
+        if (wrong := np.asarray(wrong, bool)).any():
+            rows = self.frame.index[wrong].difference(self._flagged[column])
+            self._flagged[column] += rows.tolist()
+            self.flag(self.frame.index.isin(rows), lambda r: f"{self.quote(r, column)}. {advice}")
 
     def _raw(self, column: str) -> pd.Series:
         if column not in self:
@@ -91,30 +102,41 @@ class Table:
         return cells.map(unify(cells.tolist(), f"{self.source}, {column}")).astype(str)
 
     @functools.cached_property
-    def _decimal_marks(self) -> set[str]:
-        """The marks that some cell uses in a way that cannot be a thousands separator."""
-        marks = set()
-        for column in self.frame.select_dtypes(exclude="number"):
-            cells = pd.Series(self.frame[column].unique(), dtype=str).str.strip()
-            for mark in ".,":
-                sure = rf"-?(0[{mark}]\d+|\d+[{mark}](\d\d?|\d{{4,}})|\d{{4,}}[{mark}]\d+)"
-                if cells.str.fullmatch(sure).any():
-                    marks.add(mark)
-        return marks
+    def _spellings(self) -> pd.Series:
+        columns = self.frame.select_dtypes(exclude="number")
+        distinct = (pd.Series(columns[name].unique(), dtype=str) for name in columns)
+        return pd.concat(distinct).str.strip()
+
+    def _meaning_of(self, mark: str) -> str:
+        """Decide what the mark in 1.234 or 1,234 is for, from the table's other cells."""
+        other = ".,".replace(mark, "")
+
+        def uses(pattern: str, decimal: str) -> bool:
+            thousands = ".,".replace(decimal, "")
+            return self._spellings.str.fullmatch(pattern.format(d=decimal, t=thousands)).any()
+
+        if uses(_SURE_DECIMAL, mark) or uses(_GROUPED, mark):
+            return "unclear" if uses(_GROUPED, other) else "decimals"
+        if uses(_GROUPED, other):
+            return "thousands"
+        usual = mark == "." or self.delimiter == ";"
+        return "decimals" if usual and not uses(_SURE_DECIMAL, other) else "unclear"
 
     def _parse(self, column: str) -> tuple[pd.Series, pd.Series, pd.Series]:
         """Return the numbers, which cells are no number, and which could be two numbers."""
         cells = self.text(column, required=False).str.lower().str.replace("−", "-")
+        if (spaced := cells.str.fullmatch(_SPACED)).any():
+            cells = cells.mask(spaced, cells.str.replace(_SPACE, "", regex=True))
         ambiguous = pd.Series(False, cells.index)
+        # In .xlsx and Parquet, a point is ours: it comes from a cell that holds a number.
         for mark, other in (",.", ".,") if self.delimiter else (",.",):
-            grouped = rf"-?[1-9]\d{{0,2}}([{other}]\d{{3}})+[{mark}]\d+"
-            if (full := cells.str.fullmatch(grouped)).any():
-                cells = cells.mask(full, cells.str.replace(other, ""))
-            either = cells.str.fullmatch(rf"-?[1-9]\d{{0,2}}[{mark}]\d{{3}}")
-            if either.any() and mark not in self._decimal_marks:
-                usual = "," if self.delimiter == ";" and mark == "," else "."
-                if other in self._decimal_marks or mark != usual:
-                    ambiguous |= either
+            grouped = cells.str.fullmatch(_GROUPED.format(d=other, t=mark))
+            if (either := cells.str.fullmatch(_EITHER.format(d=mark))).any():
+                meaning = self._meaning_of(mark)
+                ambiguous |= either & (meaning == "unclear")
+                grouped |= either & (meaning == "thousands")
+            if grouped.any():
+                cells = cells.mask(grouped, cells.str.replace(mark, ""))
         cells = cells.mask(cells.str.fullmatch(_COMMA), cells.str.replace(",", "."))
         numeric = cells.str.fullmatch(_PLAIN)
         values = cells.where(numeric).astype("float64[pyarrow]").astype(float)

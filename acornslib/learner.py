@@ -66,7 +66,7 @@ def _aligned_zeros(n_rows: int, rank: int) -> np.ndarray:
 @functools.cache
 def _threads(_process_id: int) -> ThreadPoolExecutor:
     """Return this process's pool. numba's own can abort when two threads call into it."""
-    return ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS)
+    return ThreadPoolExecutor(os.cpu_count())
 
 
 class Learner:

@@ -37,8 +37,7 @@ def run_cohort(
     if checked.design.condition == "blocked":
         end = {"forgetting": 1, "checkpoints": summaries[0].first_blocks().ends[-1:]}
         summaries.append(cached_summary(**spec, set=own | end).labelled(condition=NO_FORGETTING))
-    joined = Summary.concat(summaries)
-    return joined._make(table.drop(columns=["run", "setting"]) for table in joined)
+    return Summary.concat(summaries).each(lambda table: table.drop(columns=["run", "setting"]))
 
 
 def scorecard(corpus: StrPath, *, n_seeds: int = 20, **options: Any) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """A run reduced to what curves and claims need. Live and stored results both take this form."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, Self
 
 import pandas as pd
@@ -28,15 +28,17 @@ class Summary(NamedTuple):
     def concat(cls, summaries: Iterable[Self]) -> Self:
         return cls(*(pd.concat(each, ignore_index=True) for each in zip(*summaries, strict=True)))
 
+    def each(self, change: Callable[[pd.DataFrame], pd.DataFrame]) -> Self:
+        return type(self)(*map(change, self))
+
     def labelled(self, **labels: Any) -> Self:
         """Put constant columns in front of every table."""
-        return self._make(
-            table.assign(**labels)[[*labels, *table.columns.difference(list(labels), sort=False)]]
-            for table in self
+        return self.each(
+            lambda table: table.assign(**labels)[list(dict.fromkeys([*labels, *table]))]
         )
 
     def where(self, **labels: Any) -> Self:
-        return self._make(select(table, **labels) for table in self)
+        return self.each(lambda table: select(table, **labels))
 
     def first_blocks(self) -> Blocks:
         """Return the blocks of the first run; runs of one design share them."""

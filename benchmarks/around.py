@@ -6,6 +6,7 @@ import sys
 import tempfile
 import tracemalloc
 from pathlib import Path
+from typing import Any
 from unittest import mock
 
 import librosa
@@ -56,7 +57,12 @@ def front_end() -> None:
         rows.assign(path=paths).to_csv(f"{folder}/hour.csv", index=False)
 
         def bare() -> None:
-            frames = {"n_fft": 320, "hop_length": 160, "window": "hamming", "center": False}
+            frames: dict[str, Any] = {
+                "n_fft": 320,
+                "hop_length": 160,
+                "window": "hamming",
+                "center": False,
+            }
             for path in paths:
                 samples = soundfile.read(path, dtype="float32")[0]
                 librosa.feature.mfcc(y=samples, sr=RATE_HZ, n_mfcc=13, n_mels=30, **frames)
@@ -96,9 +102,11 @@ def scoring() -> None:
 
 def growth() -> None:
     small = acornslib.encode(acornslib.load_corpus("synthetic"))
-    rows = np.repeat(small.utterances.index, np.where(small.utterances.split == "train", 10, 1))
+    rows = np.repeat(
+        small.utterances.index.to_numpy(), np.where(small.utterances.split == "train", 10, 1)
+    )
     large = acornslib.Speech(
-        small.utterances.iloc[rows].drop(columns="utterance"), small.counts[rows.to_numpy()]
+        small.utterances.iloc[rows].drop(columns="utterance"), small.counts[rows]
     )
 
     def run(speech: acornslib.Speech, n_train: int) -> None:

@@ -79,7 +79,7 @@ class Workload:
 
 
 def main() -> None:
-    work, n_cores = Workload(), numba.config.NUMBA_NUM_THREADS
+    work, n_cores = Workload(), numba.get_num_threads()
     nmf = MiniBatchNMF(
         SETTINGS.rank,
         init="random",

@@ -119,6 +119,10 @@ def test_a_slight_overrun_is_clipped(recordings):
 
 def test_overlapping_clips_cannot_be_in_both_splits(recordings):
     extra = recordings[:1].assign(split="test", start_s=0.2)
+    assert "row 2: start_s is ''. Other rows" in faults(
+        pd.concat([recordings.assign(split="train"), extra])
+    )
+    recordings["start_s"] = 0
     assert "same audio as training row 2" in faults(
         pd.concat([recordings.assign(split="train"), extra])
     )
@@ -130,6 +134,12 @@ def test_a_rate_that_differs_by_speaker_is_noticed(recordings):
     for _ in ("fresh", "cached"):
         with pytest.warns(Notice, match="01 16000 Hz; anna 8000 Hz"):
             load(recordings)
+
+
+def test_stray_punctuation_in_a_keyword_is_noticed(recordings):
+    recordings.loc[0, "keyword"] = "bal."
+    with pytest.warns(Notice, match="differ only in punctuation"):
+        load(recordings)
 
 
 def test_memory_follows_the_clip_and_not_the_file():

@@ -50,6 +50,22 @@ def test_ordinary_files_read_alike(content):
     pd.testing.assert_frame_equal(read(content), EXPECTED)
 
 
+@pytest.mark.parametrize(
+    "row",
+    [
+        '"1,080",a,"1,234.5",2',
+        "1.080;a;1.234,5;2",
+        "1 080;a;1\u00a0234,5;2",
+        "1080;a;1234,500;2,000",
+    ],
+)
+def test_thousands_separators_are_read_where_the_file_shows_them(row):
+    header = (";" if ";" in row else ",").join(["n_trained", "keyword", "ACT_A", "act_b"])
+    assert read(f"{header}\n{row}").to_dict("records") == [
+        {"n_trained": 1080, "keyword": "a", "act_a": 1234.5, "act_b": 2}
+    ]
+
+
 def test_other_containers():
     EXPECTED.to_excel("table.xlsx", startrow=2, index=False)
     EXPECTED.to_parquet("table.parquet")

@@ -38,7 +38,7 @@ def _add_static_files(app: Any) -> None:
     app.config.html_static_path.append(str(STATIC))
     bundle = Path(app.outdir, "_static", "vega-bundle.js")
     bundle.parent.mkdir(parents=True, exist_ok=True)
-    bundle.write_text(vl_convert.javascript_bundle(), "utf-8")
+    bundle.write_text(vl_convert.javascript_bundle(), "utf-8")  # type: ignore[call-arg]
 
 
 def _load_scripts(app: Any, page: str, template: str, context: dict[str, Any], _: Any) -> None:

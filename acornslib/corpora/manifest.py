@@ -1,6 +1,7 @@
 """Manifests: a table of recordings becomes a corpus, or a list of all that is wrong with it."""
 
 import hashlib
+import string
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
@@ -35,7 +36,11 @@ def _clips(table: Table, folder: Path) -> dict[Any, Clip]:
     paths = {cell: _locate(folder, cell) for cell in cells.unique()}
     start, end, channel = (table.numbers(column) for column in ("start_s", "end_s", "channel"))
     usable = cells != ""
+    shared = cells.duplicated(keep=False)
+    needed = "Other rows use this recording too, so each needs its times."
     for wrong, column, advice in [
+        (shared & start.isna() & ("start_s" in table), "start_s", needed),
+        (shared & end.isna() & ("end_s" in table), "end_s", needed),
         (start < 0, "start_s", "Times cannot be negative."),
         (end <= start.fillna(0), "end_s", "It must come after start_s. Is it a duration?"),
         ((channel < 1) | (channel % 1 > 0) | np.isinf(channel), "channel", "Count from 1."),
@@ -122,7 +127,7 @@ def _find_leaks(table: Table, rows: pd.DataFrame, clips: dict[Any, Clip]) -> Non
             )
 
 
-def _notify_of_confounds(source: str, rows: pd.DataFrame) -> None:
+def _notify_of_oddities(source: str, rows: pd.DataFrame) -> None:
     rates = rows.groupby("speaker", sort=False).rate.agg(lambda each: tuple(sorted(set(each))))
     if rates.nunique() > 1:
         listing = "; ".join(f"{who} {'/'.join(map(str, hz))} Hz" for who, hz in rates.items())
@@ -130,6 +135,10 @@ def _notify_of_confounds(source: str, rows: pd.DataFrame) -> None:
             f"{source}: the sampling rate differs by speaker ({listing}), "
             "which can pose as a speaker effect."
         )
+    keywords = rows.keyword.drop_duplicates()
+    letters = keywords.str.lower().str.strip(string.punctuation + " ")
+    if alike := keywords[letters.duplicated(keep=False)].tolist():
+        notify(f"{source}: the keywords {alike} differ only in punctuation, and were kept apart.")
     if repeats := rows.index[rows.sound.duplicated()].tolist():
         notify(f"{source}: rows {repeats} repeat the audio of earlier rows.")
 
@@ -152,8 +161,8 @@ def from_table(table: Table, folder: Path, name: str, *, trusted: bool = False) 
     else:
         path = cache_path("audio", content, utterances.split.tolist())
         heard = (check() if table.faults else cached(path, check))["heard"]
-        heard = heard.set_axis(utterances.index).assign(speaker=utterances.speaker)
-        _notify_of_confounds(table.source, heard)
+        heard = heard.set_axis(utterances.index).join(utterances[["speaker", "keyword"]])
+        _notify_of_oddities(table.source, heard)
         seconds = heard.seconds
     utterances = utterances.reset_index(drop=True)
     return Corpus(name, utterances, seconds.to_numpy(), tuple(clips.values()), content)

@@ -1,15 +1,17 @@
 """Controls: results that should be at chance, other codebooks, and every order of speakers."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from .. import parameters as p
 from ..options import Design
 from ..parameters import option
-from ..schedule import make_schedule
+from ..schedule import Blocks, make_schedule
 from ..speech import Speech
 from ..summary import Summary
 from ..sweeps import cached_summary
@@ -52,47 +54,47 @@ class Controls(Study):
         spec = {"corpus": [corpus], "n_seeds": self.n_seeds, "thresholds": [0], **spec}
         return cached_summary(**spec, set={**self.options, **options})
 
+    def _nulls(self, corpus: str, blocks: Blocks) -> Iterator[pd.DataFrame]:
+        end: dict[str, Any] = {"mixed": True, "checkpoints": blocks.ends[-1:]}
+        controls = {
+            "Untrained": end | {"checkpoints": [0]},
+            "Shuffled labels": end | {"shuffle_labels": True},
+            "Trained": end,
+        }
+        for control, options in controls.items():
+            yield self._sweep(corpus, options).thresholds[_SCORES].assign(control=control)
+
+    def _codebooks(self, corpus: str, blocks: Blocks) -> Iterator[pd.DataFrame]:
+        variants: dict[str, dict[str, Any]] = {
+            "All speakers": {},
+            "First speaker only": {"codebook_speakers": blocks.speakers[:1]},
+            "Standardised": {"standardise": True},
+        }
+        for name, options in variants.items():
+            summary = self._sweep(corpus, options | {"checkpoints": blocks.ends})
+            yield _with_positions(summary)[[*_SCORES, "position", "block"]].assign(codebooks=name)
+
+    def _orders(self, corpus: str, blocks: Blocks) -> pd.DataFrame:
+        ends = {0}  # blocks may differ in length, so test wherever one can end in some order
+        for length in np.diff([0, *blocks.ends]).tolist():
+            ends |= {position + length for position in ends}
+        summary = self._sweep(
+            corpus,
+            {"checkpoints": sorted(ends - {0})},
+            grid={"speaker_order": "all"},
+            n_seeds=self.n_order_seeds,
+        )
+        return _with_positions(summary)[[*_SCORES, "speaker_order", "position", "block"]]
+
     def compute(self) -> Tables:
-        nulls, codebooks, orders = [], [], []
-        references = []
+        parts: dict[str, list[pd.DataFrame]] = defaultdict(list)
         for corpus in self.corpus:
             speech = self.speech(corpus)
             blocks = make_schedule(speech, Design(), 0).blocks
-            references.append({"corpus": speech.name, "crisp": linear_classifier(speech)})
-            end = {"mixed": True, "checkpoints": blocks.ends[-1:]}
-            for control, options in {
-                "Untrained": {"checkpoints": [0]},
-                "Shuffled labels": end | {"shuffle_labels": True},
-                "Trained": end,
-            }.items():
-                nulls.append(
-                    self._sweep(corpus, options).thresholds[_SCORES].assign(control=control)
-                )
-
-            variants: dict[str, dict[str, Any]] = {
-                "All speakers": {},
-                "First speaker only": {"codebook_speakers": blocks.speakers[:1]},
-                "Standardised": {"standardise": True},
-            }
-            for name, options in variants.items() if speech.codebooks else ():
-                summary = self._sweep(corpus, options | {"checkpoints": blocks.ends})
-                scores = _with_positions(summary)[[*_SCORES, "position", "block"]]
-                codebooks.append(scores.assign(codebooks=name))
-
-            # Blocks may differ in length, so test wherever a block can end in some order.
-            lengths = pd.Series([0, *blocks.ends]).diff().dropna().astype(int)
-            ends = {0}
-            for length in lengths:
-                ends |= {position + length for position in ends}
-            summary = self._sweep(
-                corpus,
-                {"checkpoints": sorted(ends - {0})},
-                grid={"speaker_order": "all"},
-                n_seeds=self.n_order_seeds,
-            )
-            orders.append(
-                _with_positions(summary)[[*_SCORES, "speaker_order", "position", "block"]]
-            )
-        parts = {"nulls": nulls, "codebooks": codebooks, "orders": orders}
-        tables = {name: pd.concat(each, ignore_index=True) for name, each in parts.items() if each}
-        return tables | {"linear": pd.DataFrame(references)}
+            linear = {"corpus": [speech.name], "crisp": [linear_classifier(speech)]}
+            parts["linear"].append(pd.DataFrame(linear))
+            parts["nulls"] += self._nulls(corpus, blocks)
+            parts["orders"].append(self._orders(corpus, blocks))
+            if speech.codebooks:
+                parts["codebooks"] += self._codebooks(corpus, blocks)
+        return {name: pd.concat(each, ignore_index=True) for name, each in parts.items()}

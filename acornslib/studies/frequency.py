@@ -38,7 +38,7 @@ class Frequency(Study):
     corpus: Sequence[str] = corpus_option()
     n_seeds: int = seeds_option(20, "Pairs of learners, with the frequencies swapped")
     ratios: Sequence[float] = option(
-        (1.0, 2.0, 4.0), p.several(p.number(1, 100)), "Tokens of a frequent word per rare one"
+        (1.0, 1.5, 2.0, 4.0), p.several(p.number(1, 100)), "Tokens of a frequent word per rare one"
     )
     one_speaker: bool = option(True, p.flag, "Each pair hears one speaker; else all of them, mixed")
     n_balanced: int = option(10, p.whole(0), "Tokens of every word in the closing, balanced run")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,7 @@ from ..tables import select
 from .controls import linear_classifier
 from .study import Study, Tables, corpus_option, seeds_option
 
-DISTRIBUTIONS = {
+DISTRIBUTIONS: dict[str, dict[str, Any]] = {
     "forgetting": {"log_uniform_below_one": [0.99, 0.9999], "exactly": 1, "share": 0.1},
     "test_iterations": {"log_uniform": [1, 50]},
     "rank": {"log_uniform": [20, 200]},

@@ -157,4 +157,4 @@ def read_spec(source: StrPath | Mapping[str, Any]) -> Spec:
     if not isinstance(content, dict):
         raise InputError(f"{source} must hold keys such as corpus, n_seeds and grid.")
     spec, folder = read_spec(content), Path(source).parent
-    return replace(spec, corpus=[c if c in NAMED else folder / c for c in spec.corpus])
+    return replace(spec, corpus=[c if c in NAMED else str(folder / c) for c in spec.corpus])

@@ -75,7 +75,7 @@ def on_cluster(jobs: Iterable[tuple[Task, Speech]], address: str) -> Iterator[Ou
         client = Client(address, timeout=CONNECT_TIMEOUT_S, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"No Dask scheduler answers at {address} ({error}).") from None
-    running, runs = as_completed(loop=client.loop), {}
+    running, runs = as_completed(loop=client.loop), dict[object, Run]()
 
     def collect() -> Outcome:
         future = next(running)

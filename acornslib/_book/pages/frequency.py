@@ -65,27 +65,23 @@ def effect_table(learners: pd.DataFrame) -> str:
     )
 
 
-def findings(learners: pd.DataFrame) -> str:
-    def describe(rows: pd.DataFrame) -> str:
-        sentences = []
-        for rate, own in rows.groupby("forgetting"):
-            when = "With no forgetting" if rate == 1 else f"At forgetting {rate:g}"
-            valid = [
-                cell for ratio, cell in own.groupby("ratio") if ratio > 1 and _at_ceiling(cell)
-            ]
-            if not valid:
-                sentences.append(
-                    f"{when}, accuracy is not at ceiling, so the prediction is not tested."
-                )
-                continue
-            effect = Estimate.row(_advantage(valid[-1], "corrected", ["corpus"]))
-            verdict = effect.word(
-                "the prediction holds", "the effect is reversed", "the result is null"
-            )
-            sentences.append(
-                f"{when}, {verdict}: the corrected advantage at {valid[-1].ratio.iloc[0]:g}:1 is "
-                f"{effect.points}."
-            )
-        return " ".join(sentences)
+def _finding(rate: float, rows: pd.DataFrame) -> str:
+    """Judge the prediction at the highest ratio that leaves both frequencies at ceiling."""
+    when = "With no forgetting" if rate == 1 else f"At forgetting {rate:g}"
+    valid = [cell for ratio, cell in rows.groupby("ratio") if ratio > 1 and _at_ceiling(cell)]
+    if not valid:
+        return f"{when}, accuracy is not at ceiling, so the prediction is not tested."
+    crisp, effect = (
+        Estimate.row(_advantage(valid[-1], m, ["corpus"])) for m in ("crisp", "corrected")
+    )
+    verdict = effect.word("the prediction holds", "the effect is reversed", "the result is null")
+    return (
+        f"{when}, {verdict}. At {valid[-1].ratio.iloc[0]:g}:1 the corrected advantage is "
+        f"{effect.points}, and the crisp one {crisp.points}."
+    )
 
-    return bullets(learners, describe)
+
+def findings(learners: pd.DataFrame) -> str:
+    return bullets(
+        learners, lambda rows: " ".join(_finding(*each) for each in rows.groupby("forgetting"))
+    )

@@ -81,7 +81,7 @@ def blocking_table(blocks: pd.DataFrame) -> str:
 
 
 def _at_each_rate(rows: pd.DataFrame, word: Callable[[pd.DataFrame], str]) -> str:
-    rates = defaultdict(list)
+    rates: dict[str, list[str]] = defaultdict(list)
     for rate, own in rows.groupby("forgetting"):
         rates[word(own)] += _rate_names([rate])
     return (

@@ -25,7 +25,7 @@ def _verdict(verdict: str) -> str:
 
 
 def _claim(row: Any) -> str:
-    return f"{row.text}{' †' * (row.status != 'empirical')}{' ‡' * row.leans_on_fit}"
+    return f"{row.text}{' †' * (row.status != 'empirical')}{' ‡' * bool(row.leans_on_fit)}"
 
 
 def _number(value: float, unit: str) -> str:
@@ -40,11 +40,7 @@ def _ours(row: Any) -> str:
 
 
 def _paper(row: Any) -> str:
-    """The published value, and what ours must be, where these differ."""
-    value = (
-        "" if pd.isna(row.published) or row.kind == "level" else _number(row.published, row.unit)
-    )
-    return f"{value}; needs {row.criterion}" if value and row.criterion else value or row.criterion
+    return "" if pd.isna(row.published) else _number(row.published, row.unit)
 
 
 def tally(checks: pd.DataFrame) -> str:
@@ -80,14 +76,21 @@ def _check_rows(own: pd.DataFrame, converged: pd.DataFrame) -> Iterable[list[str
         others = [
             f"{_ours(o)} {o.outcome}" for o in select(converged, check=row.check).itertuples()
         ]
-        yield [row.check, _paper(row), f"{_ours(row)} {row.outcome}", learners, *others]
+        yield [
+            row.check,
+            _paper(row),
+            row.criterion,
+            f"{_ours(row)} {row.outcome}",
+            learners,
+            *others,
+        ]
 
 
 def details(checks: pd.DataFrame) -> str:
     """Every check of every claim, folded away by corpus."""
     parts = []
     for corpus, of_corpus in checks.groupby("corpus", sort=False):
-        header = ["Check", "Paper", "Ours", "Single learners"]
+        header = ["Check", "Paper", "Needs", "Ours", "Single learners"]
         header += ["Ours, converged"] * (of_corpus.reading.nunique() > 1)
         parts.append(
             "<details class='answer'><summary>Every check on "
@@ -122,7 +125,8 @@ def chapter_verdicts(cohort: Cohort, numbers: Iterable[int]) -> str:
         row = next(pd.concat([missed, own]).itertuples())
         evidence = f"Not here: {row.note}."
         if row.verdict != NOT_TESTABLE:
-            evidence = f"{row.check}: {_ours(row)}. Paper: {_paper(row)}."
+            paper = f"; the paper has {_paper(row)}" if _paper(row) else ""
+            evidence = f"{row.check}: {_ours(row)}{paper}. Needs {row.criterion}."
         again = select(stored, claim=number).verdict.head(1).map(_verdict) if comparable else []
         rows.append([f"**{number}.** {_claim(row)}", evidence, _verdict(row.verdict), *again])
     header = ["Claim", "Deciding check", "Verdict", *["If converged"] * bool(comparable)]
