@@ -49,16 +49,20 @@ class Codebooks:
 
     def label(self, frames: np.ndarray) -> np.ndarray:
         """Return the nearest centre, frames x streams."""
-        labels = np.empty(frames.shape[:2], np.int16)
         ends = np.cumsum(self.front_end.codebook_sizes)
-        for stream, centres in enumerate(np.split(self.centres.astype(float), ends[:-1])):
-            half_norms = (centres**2).sum(axis=1) / 2
+
+        def nearest(stream: int, centres: np.ndarray) -> np.ndarray:
+            labels, half_norms = np.empty(len(frames), np.int16), (centres**2).sum(axis=1) / 2
             for start in range(0, len(frames), _FRAMES_AT_ONCE):
                 part = slice(start, start + _FRAMES_AT_ONCE)
                 closeness = frames[part, stream] / self.scales[stream] @ centres.T
                 closeness -= half_norms
-                labels[part, stream] = closeness.argmax(axis=1)
-        return labels
+                labels[part] = closeness.argmax(axis=1)
+            return labels
+
+        with threadpool_limits(1, "blas"), ThreadPoolExecutor() as pool:
+            by_stream = np.split(self.centres.astype(float), ends[:-1])
+            return np.column_stack(list(pool.map(nearest, range(len(ends)), by_stream)))
 
     def state(self) -> dict[str, Any]:
         return {"front_end": asdict(self.front_end), "scales": self.scales, "centres": self.centres}

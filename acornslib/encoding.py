@@ -2,10 +2,12 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from .cache import cache_path, cached
 from .codebooks import Codebooks
@@ -93,6 +95,17 @@ def _batches(clips: Sequence[Clip]) -> Iterator[list[np.ndarray]]:
         yield batch
 
 
+def _streams(clips: Sequence[Clip], front_end: FrontEnd) -> list[np.ndarray]:
+    """Decode each batch while a second thread transforms the one before."""
+    # One thread for BLAS: more would change its rounding, and k-means would magnify that.
+    jobs: list[Future[list[np.ndarray]]] = []
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(1) as helper:
+        for batch in _batches(clips):
+            wait(jobs[-2:-1])  # or decoded audio would pile up
+            jobs.append(helper.submit(mfcc_streams, batch, front_end))
+    return [each for job in jobs for each in job.result()]
+
+
 def label_audio(corpus: Corpus, front_end: FrontEnd, codebooks: Codebooks | None) -> dict[str, Any]:
     """Label every frame, and return the labels with their codebooks, ready to store."""
     train = corpus.utterances.split == "train"
@@ -100,7 +113,7 @@ def label_audio(corpus: Corpus, front_end: FrontEnd, codebooks: Codebooks | None
         speakers = corpus.utterances.speaker
         refuse_unknown(front_end.codebook_speakers, speakers[train].unique(), "training speaker")
         train &= speakers.isin(front_end.codebook_speakers)
-    streams = [each for batch in _batches(corpus.clips) for each in mfcc_streams(batch, front_end)]
+    streams = _streams(corpus.clips, front_end)
     lengths = np.array([len(each) for each in streams])
     frames = np.concatenate(streams)
     del streams

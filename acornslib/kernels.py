@@ -15,13 +15,12 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from .simd import LANES, add_rows, divide_by_rows, gather_rows, prefetch_rows
+from .simd import LANES, add_rows, divide_by_rows, gather_rows, grow_row, prefetch_rows
 
 FOLD_BELOW = 1e-6  # new counts enter as 1 / decay, which would overflow float32 in the end
 NEGLIGIBLE = 1e-18  # smaller numbers become 0: their products are subnormal, and very slow
 TOLERANCE = 1e-4  # "converged": no column's share of the reconstruction moves by more
 MAX_ITERATIONS = 2000
-AHEAD = 2 * LANES  # rows between a prefetch and their use
 
 compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "reassoc"})
 
@@ -31,7 +30,7 @@ class Scratch(NamedTuple):
 
     rows: np.ndarray
     counts: np.ndarray
-    gathered: np.ndarray  # those rows of K, side by side
+    gathered: np.ndarray  # those rows of K, as tiles
     ratios: np.ndarray  # v / (W h), by row
     weights: np.ndarray  # g, scaled to sum to 1
     sums: np.ndarray  # K' ratios, by column
@@ -42,7 +41,7 @@ def _scratch(indptr: np.ndarray, width: int) -> Scratch:
     longest = 0
     for u in range(len(indptr) - 1):
         longest = max(longest, indptr[u + 1] - indptr[u])
-    n = longest + 1 + LANES + AHEAD  # the keyword's row, the padding, and the prefetch
+    n = longest + 1 + 2 * LANES  # the keyword's row, the padding, and the prefetch
     return Scratch(
         np.zeros(n, np.int32),
         np.zeros(n, np.float32),
@@ -88,12 +87,15 @@ def _explain(
         g[j] *= scale
         weights[j] = g[j] if g[j] > NEGLIGIBLE else 0
     sums[:] = 0
-    for i in range(0, n, LANES):
-        if fetch:
-            prefetch_rows(K, i + AHEAD, rows)
-            gather_rows(K, i, rows, gathered)
-        divide_by_rows(gathered, i, weights, floor, counts, ratios)
-        add_rows(gathered, i, ratios, sums)
+    # Adding runs one step behind dividing, so that neither waits for the other.
+    for i in range(0, n + LANES, LANES):
+        if i < n:
+            if fetch:
+                prefetch_rows(K, i + LANES, rows)
+                gather_rows(gathered, i, K, rows)
+            divide_by_rows(gathered, i, weights, floor, counts, ratios)
+        if i > 0:
+            add_rows(gathered, i - LANES, ratios, sums)
     from_floor = floor * _total(ratios, n)
     for j in range(len(g)):
         g[j] *= sums[j] + from_floor
@@ -109,13 +111,6 @@ def fold(K: np.ndarray, column_sums: np.ndarray, factors: np.ndarray, n_acoustic
             value = row[j] * factors[j]
             row[j] = value if value > NEGLIGIBLE else 0
             total[j] += row[j]
-
-
-@compiled
-def _store(K: np.ndarray, row: int, floor: float, weights: np.ndarray, gain: float) -> None:
-    target, floor32, gain32 = K[row], np.float32(floor), np.float32(gain)
-    for j in range(len(target)):
-        target[j] += (target[j] + floor32) * weights[j] * gain32
 
 
 @compiled
@@ -160,8 +155,9 @@ def learn(
                 label = (K[keyword_rows[u], j] + floor) * work.weights[j] * work.ratios[n]
                 column_sums[0, j] += max(g[j] - label, 0.0) / decay
                 column_sums[1, j] += label / decay
+            gains = work.weights / np.float32(decay)
             for i in range(n + 1):
-                _store(K, work.rows[i], floor, work.weights, work.ratios[i] / decay)
+                grow_row(K, work.rows[i], floor, gains, work.ratios[i])
     return decay
 
 

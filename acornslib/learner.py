@@ -19,7 +19,6 @@ The papers do not give their update rule; this one is a reconstruction.
 """
 
 import functools
-import itertools
 import os
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -39,6 +38,7 @@ from .speech import as_counts
 
 MAX_CELLS = 500_000_000  # 2 GB of state
 STEPS_AT_ONCE = 256  # bounds the random starts that are held in memory
+TESTS_AT_ONCE = 24
 
 
 def check_size(settings: Settings, n_features: int, n_keywords: int) -> None:
@@ -180,26 +180,29 @@ class Learner:
         activations = np.zeros((n, len(self.classes_)))
         familiarity = np.full(n if with_familiarity else 0, np.nan)
 
-        def respond(start: int, stop: int) -> None:
-            kernels.respond(
-                self._K,
-                self._column_sums,
-                self._floor,
-                counts.indptr[start : stop + 1],
-                counts.indices,
-                counts.data,
-                0 if iterations == "converged" else iterations,
-                activations[start:stop],
-                familiarity[start:stop],
-            )
+        starts = iter(range(0, n, TESTS_AT_ONCE))  # shared: each thread takes the next piece
 
-        # Each thread gets an equal part of the non-zero counts, and this one takes the first.
-        parts = np.linspace(0, counts.nnz, numba.get_num_threads() + 1)[1:-1]
-        own, *others = itertools.pairwise([0, *counts.indptr.searchsorted(parts).tolist(), n])
-        running = [_threads(os.getpid()).submit(respond, *part) for part in others]
-        respond(*own)
-        for part in running:
-            part.result()
+        def respond() -> None:
+            for start in starts:
+                stop = start + TESTS_AT_ONCE
+                kernels.respond(
+                    self._K,
+                    self._column_sums,
+                    self._floor,
+                    counts.indptr[start : stop + 1],
+                    counts.indices,
+                    counts.data,
+                    0 if iterations == "converged" else iterations,
+                    activations[start:stop],
+                    familiarity[start:stop],
+                )
+
+        helpers = [
+            _threads(os.getpid()).submit(respond) for _ in range(numba.get_num_threads() - 1)
+        ]
+        respond()
+        for helper in helpers:
+            helper.result()
         if not np.isfinite(activations).all():
             raise InputError("The activations are not finite. Are the counts enormous?")
         return activations, familiarity

@@ -5,6 +5,9 @@ spends its time entering and leaving loops. These operations take the `LANES` ro
 at once, and keep their sums in registers. They use LLVM's portable vector type, so they run on
 any CPU.
 
+*Tiles* hold each group of `LANES` rows column by column, a vector at a time, so that these
+operations read them in one sweep.
+
 Matrices must be C-contiguous, with a width that is a multiple of `LANES`. Nothing is checked.
 numba's disk cache does not notice edits to this file: touch `kernels.py` after one.
 """
@@ -35,13 +38,18 @@ class _Emitter:
         ]
         self.width = builder.extract_value(self.matrix.shape, 1)
 
-    def rows(self, matrix: Any, through: Any = None) -> list[Any]:
-        """Point at matrix[i], or at matrix[through[i]], for each i."""
+    def scattered(self, matrix: Any, rows: Any) -> list[Any]:
+        """Point at matrix[rows[i]], for each i."""
         b, index = self.builder, self.width.type
-        numbers = [b.add(self.start, index(lane)) for lane in range(LANES)]
-        if through is not None:
-            numbers = [b.sext(b.load(b.gep(through.data, [i])), index) for i in numbers]
-        return [b.gep(matrix.data, [b.mul(i, self.width)]) for i in numbers]
+        numbers = [b.load(b.gep(rows.data, [b.add(self.start, index(i))])) for i in range(LANES)]
+        return [b.gep(matrix.data, [b.mul(b.sext(row, index), self.width)]) for row in numbers]
+
+    def tile(self, column: Any) -> list[tuple[Any, Any]]:
+        """Locate each row's vector at a column, in the tiles."""
+        b, index = self.builder, self.width.type
+        offset = b.add(b.mul(self.start, self.width), b.mul(column, index(LANES)))
+        first = b.gep(self.matrix.data, [offset])
+        return [(first, index(i * LANES)) for i in range(LANES)]
 
     def columns(self, step: int = LANES) -> Any:
         index = self.width.type
@@ -88,7 +96,7 @@ def prefetch_rows(_: Any, matrix: Any, start: Any, rows: Any) -> Any:
         pointer = ir.IntType(8).as_pointer()
         kind = ir.FunctionType(ir.VoidType(), [pointer, _INT, _INT, _INT])
         prefetch = cgutils.get_or_insert_function(e.builder.module, kind, "llvm.prefetch.p0")
-        wanted = e.rows(e.matrix, through=e.rest[0])
+        wanted = e.scattered(e.matrix, e.rest[0])
         with e.columns(step=16) as (j, _):  # a cache line holds 16 floats
             for row in wanted:
                 address = e.builder.bitcast(e.builder.gep(row, [j]), pointer)
@@ -98,53 +106,68 @@ def prefetch_rows(_: Any, matrix: Any, start: Any, rows: Any) -> Any:
 
 
 @intrinsic
-def gather_rows(_: Any, matrix: Any, start: Any, rows: Any, out: Any) -> Any:
-    """out[i] = matrix[rows[i]]"""
+def gather_rows(_: Any, tiles: Any, start: Any, matrix: Any, rows: Any) -> Any:
+    """tiles[i] = matrix[rows[i]]"""
 
     def emit(*call: Any) -> None:
         e = _Emitter(*call)
-        rows, out = e.rest
-        for source, target in zip(e.rows(e.matrix, through=rows), e.rows(out), strict=True):
-            with e.columns() as (j, _):
-                e.store(e.load(source, j), target, j)
+        sources = e.scattered(*e.rest)
+        with e.columns() as (j, _):
+            for source, target in zip(sources, e.tile(j), strict=True):
+                e.store(e.load(source, j), *target)
 
-    return types.void(matrix, types.intp, rows, out), emit
+    return types.void(tiles, types.intp, matrix, rows), emit
 
 
 @intrinsic
 def divide_by_rows(
-    _: Any, matrix: Any, start: Any, vector: Any, floor: Any, counts: Any, out: Any
+    _: Any, tiles: Any, start: Any, vector: Any, floor: Any, counts: Any, out: Any
 ) -> Any:
-    """out[i] = counts[i] / (matrix[i] @ vector + floor)"""
+    """out[i] = counts[i] / (tiles[i] @ vector + floor)"""
 
     def emit(*call: Any) -> None:
         e = _Emitter(*call)
-        rows, (vector, floor, counts, out) = e.rows(e.matrix), e.rest
-        sums = [cgutils.alloca_once(e.builder, _VECTOR, zfill=True) for _ in rows]
+        vector, floor, counts, out = e.rest
+        sums = [cgutils.alloca_once(e.builder, _VECTOR, zfill=True) for _ in range(LANES)]
         with e.columns() as (j, _):
             part = e.load(vector.data, j)
-            for row, total in zip(rows, sums, strict=True):
-                e.builder.store(e.multiply_add(e.load(row, j), part, e.builder.load(total)), total)
+            for row, total in zip(e.tile(j), sums, strict=True):
+                e.builder.store(e.multiply_add(e.load(*row), part, e.builder.load(total)), total)
         products = e.totals([e.builder.load(total) for total in sums])
         divisors = e.builder.fadd(products, e.spread(floor))
         e.store(e.builder.fdiv(e.load(counts.data, e.start), divisors), out.data, e.start)
 
-    return types.void(matrix, types.intp, vector, types.float32, counts, out), emit
+    return types.void(tiles, types.intp, vector, types.float32, counts, out), emit
 
 
 @intrinsic
-def add_rows(_: Any, matrix: Any, start: Any, weights: Any, out: Any) -> Any:
-    """out += weights[i] * matrix[i]"""
+def add_rows(_: Any, tiles: Any, start: Any, weights: Any, out: Any) -> Any:
+    """out += weights[i] * tiles[i]"""
 
     def emit(*call: Any) -> None:
         e = _Emitter(*call)
-        rows, (weights, out) = e.rows(e.matrix), e.rest
+        weights, out = e.rest
         loaded = e.load(weights.data, e.start)
         factors = [e.pick(loaded, loaded, [lane] * LANES) for lane in range(LANES)]
         with e.columns() as (j, _):
             total = e.load(out.data, j)
-            for row, factor in zip(rows, factors, strict=True):
-                total = e.multiply_add(e.load(row, j), factor, total)
+            for row, factor in zip(e.tile(j), factors, strict=True):
+                total = e.multiply_add(e.load(*row), factor, total)
             e.store(total, out.data, j)
 
-    return types.void(matrix, types.intp, weights, out), emit
+    return types.void(tiles, types.intp, weights, out), emit
+
+
+@intrinsic
+def grow_row(_: Any, matrix: Any, row: Any, floor: Any, vector: Any, factor: Any) -> Any:
+    """matrix[row] += (matrix[row] + floor) * vector * factor, for this one row."""
+
+    def emit(*call: Any) -> None:
+        e = _Emitter(*call)
+        b, (floor, vector, factor) = e.builder, e.rest
+        target = b.gep(e.matrix.data, [b.mul(e.start, e.width)])
+        with e.columns() as (j, _):
+            old, rate = e.load(target, j), b.fmul(e.load(vector.data, j), e.spread(factor))
+            e.store(e.multiply_add(b.fadd(old, e.spread(floor)), rate, old), target, j)
+
+    return types.void(matrix, types.intp, types.float32, vector, types.float32), emit

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import librosa
 import numpy as np
+import pandas as pd
 import pytest
 import soundfile
 
@@ -10,7 +11,7 @@ from acornslib.corpora.corpus import FrameLabels
 from acornslib.encoding import label_frames
 from acornslib.features import count_pairs, mfcc_streams
 
-from .conftest import load, sound
+from .conftest import load, python, sound
 
 SMALL = FrontEnd(codebook_sizes=[8, 8, 6])
 
@@ -65,6 +66,15 @@ def test_codebooks_do_not_hear_what_is_held_out(recordings, column, value, front
     after = encode(load(recordings), front_end=front_end)
     np.testing.assert_array_equal(before.codebooks.centres, after.codebooks.centres)
     assert (before.counts != after.counts).nnz  # so the cache noticed the new audio
+
+
+def test_the_number_of_threads_does_not_change_the_counts(recordings):
+    load(pd.concat([recordings.assign(split="train")] * 6))
+    code = "import acornslib as a; print(a.encode(a.load_corpus('recordings.csv')).codebooks.centres.tobytes().hex())"
+    one, two = (
+        python(code, ACORNS_CACHE=n, OMP_NUM_THREADS=n, OPENBLAS_NUM_THREADS=n) for n in "12"
+    )
+    assert one == two
 
 
 def test_standardising_changes_the_codebooks(recordings):

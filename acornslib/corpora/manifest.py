@@ -75,14 +75,17 @@ def _utterances(table: Table) -> pd.DataFrame:
     return complete_utterances(frame)
 
 
+def _file_digest(path: Path) -> str | None:
+    if not path.is_file():
+        return None
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def audio_digest(clips: Sequence[Clip]) -> str:
     """Fingerprint the files' content and the clips' places in them."""
-    files = {}
-    for path in {clip.path for clip in clips}:
-        if path.is_file():
-            with path.open("rb") as file:
-                files[path] = hashlib.file_digest(file, "sha256").hexdigest()
-    return digest([(files.get(clip.path), *clip[1:]) for clip in clips])
+    files = {path: _file_digest(path) for path in {clip.path for clip in clips}}
+    return digest([(files[clip.path], *clip[1:]) for clip in clips])
 
 
 def _listen(table: Table, clips: dict[Any, Clip]) -> pd.DataFrame:
