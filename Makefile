@@ -25,6 +25,7 @@ lint: install
 # ONLY=name limits these three to one chapter, one study or one benchmark.
 notebooks: install
 	$(BIN)/python -m acornslib._book $(ONLY)
+	$(BIN)/acorns charts book/index.ipynb -o book/images --format svg
 
 results: install
 	$(BIN)/python -m acornslib.studies $(ONLY)

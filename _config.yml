@@ -23,6 +23,7 @@ sphinx:
     autodoc_member_order: bysource
     autodoc_typehints: none
     napoleon_use_ivar: true
+    default_role: literal
     myst_heading_anchors: 3
     nb_render_markdown_format: myst
     nb_code_prompt_show: Show the parameters

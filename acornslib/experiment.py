@@ -68,7 +68,7 @@ def run_experiment(
         settings: The learner's settings; the defaults if unset.
 
     Returns:
-        One row for each checkpoint and test utterance: `condition, seed, n_trained, utterance,
+        One row for each checkpoint and test utterance, with `condition, seed, n_trained, utterance,
         speaker, keyword`, an `act_<keyword>` for each keyword, `speaker_status`, and the
         corpus's other columns. A corpus with probes adds `split` and `familiarity`.
         The provenance is in `attrs`.

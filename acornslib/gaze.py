@@ -191,7 +191,7 @@ def read_gaze(
             `track_loss`, `target`.
 
     Returns:
-        One row for each usable trial: `participant, trial, item`, the file's columns that are
+        One row for each usable trial, with `participant, trial, item`, the file's columns that are
         constant within trials, `keyword, candidates, act_target, act_distractor, track_loss`.
         `attrs` counts the excluded trials.
     """

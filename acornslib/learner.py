@@ -119,7 +119,7 @@ class Learner:
 
     @property
     def components_(self) -> np.ndarray:
-        """W transposed, as scikit-learn has it: rank x (features, then keywords)."""
+        """W transposed, as in scikit-learn. Its shape is rank x (features, then keywords)."""
         W = self._K[:, : self.settings.rank] + np.float32(self._floor)
         W /= W.sum(axis=0, dtype=np.float64)
         return W.T

@@ -77,7 +77,7 @@ class Model:
         """Respond to a recording, or part of one, without learning from it.
 
         Returns:
-            One row: `path`, `winner`, an `act_<keyword>` for each keyword, and `familiarity`.
+            One row, with `path`, `winner`, an `act_<keyword>` for each keyword, and `familiarity`.
         """
         if not self.codebooks:
             raise InputError("This model was not trained on audio, so it cannot hear a recording.")

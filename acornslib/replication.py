@@ -50,7 +50,7 @@ def scorecard(corpus: StrPath, *, n_seeds: int = 20, **options: Any) -> pd.DataF
             `test_iterations="converged"`, the test is as the papers describe it.
 
     Returns:
-        One row for each check of each claim: its `verdict`, the `published` value, `ours` with
+        One row for each check of each claim, with its `verdict`, the `published` value, `ours` with
         its interval (`low`, `high`), and the range of single learners. Values are proportions.
     """
     return judge_claims(run_cohort(corpus, n_seeds, options))

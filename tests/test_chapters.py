@@ -16,10 +16,11 @@ from acornslib._book import cohort
 from acornslib._book.build import execute
 from acornslib._book.chapter import parameter_names
 from acornslib._book.export import save_charts
-from acornslib._book.pages import learner, scoring, sound
+from acornslib._book.pages import learner, scoring, sound, verdicts
 from acornslib._book.renderer import VEGA
 from acornslib.files import shipped
 from acornslib.studies.__main__ import STUDIES
+from acornslib.studies.verdicts import Scorecard
 
 from .outputs import differences
 
@@ -142,6 +143,10 @@ def test_the_infants_chapter_takes_a_users_own_gaze():
 def test_charts_save_in_each_format(suffix, start):
     paths = save_charts(NOTEBOOKS["keywords"], Path("figures"), suffix)
     assert [path.read_bytes()[:4] for path in paths] == [start] * 2
+
+
+def test_the_readme_repeats_the_stored_tally():
+    assert verdicts.tally(Scorecard.stored()["checks"]) in shipped("README.md").read_text("utf-8")
 
 
 def prose(text):

@@ -9,6 +9,7 @@ import pandas as pd
 
 from .. import parameters as p
 from ..claims import judge_claims
+from ..claims.evidence import NO_FORGETTING
 from ..corpora import load_corpus
 from ..encoding import encode
 from ..experiment import run_experiment
@@ -121,6 +122,15 @@ class Cohort:
         """Return the checkpoint nearest to a position."""
         return int(
             min(self.summary.thresholds.n_trained.unique(), key=lambda at: abs(at - position))
+        )
+
+    def without_forgetting(self) -> str:
+        if self.blocked != "blocked":
+            return ""
+        kept = self.score(NO_FORGETTING, "crisp", self.end, speaker=self.first)
+        return (
+            f"How much of that is our forgetting rate? With no forgetting at all, speaker "
+            f"{escape(self.first)} ends at {kept}."
         )
 
     def keyword_range(self, speaker: str, at: int) -> tuple[float, float]:

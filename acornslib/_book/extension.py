@@ -38,7 +38,10 @@ def _add_static_files(app: Any) -> None:
     app.config.html_static_path.append(str(STATIC))
     bundle = Path(app.outdir, "_static", "vega-bundle.js")
     bundle.parent.mkdir(parents=True, exist_ok=True)
-    bundle.write_text(vl_convert.javascript_bundle(), "utf-8")  # type: ignore[call-arg]
+    code = vl_convert.javascript_bundle()  # type: ignore[call-arg]
+    bundle.write_text(
+        f"(() => {{\n{code}\n}})();", "utf-8"
+    )  # its top-level names clash with Sphinx's
 
 
 def _load_scripts(app: Any, page: str, template: str, context: dict[str, Any], _: Any) -> None:

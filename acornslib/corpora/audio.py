@@ -1,5 +1,6 @@
 """Reading clips of recordings as mono at 16 kHz, and refusing those that would mislead."""
 
+import math
 import re
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -107,22 +108,25 @@ class ClipReader:
 
     def read_raw(self, clip: Clip) -> tuple[np.ndarray, int]:
         """Return the clip in mono at its own rate, and that rate."""
-        if self._file is None or clip.path != self._path:
+        moved = clip.path == self._path
+        if self._file is None or not moved:
             self.__exit__()
             self._file, self._path = _open(clip.path), clip.path
         start, n = _span(clip, self._file)
         try:
-            self._file.seek(start)
+            if start or moved:
+                self._file.seek(start)
             samples = self._file.read(n, dtype="float32", always_2d=True)
         except soundfile.LibsndfileError:
             samples = np.zeros((0, 1), np.float32)
         if len(samples) < max(1, n - OVERRUN_S * self._file.samplerate):
             self.__exit__()
             raise InputError(f"{clip.path.name} is cut off or damaged. Copy it again.")
-        if not np.isfinite(samples).all():
-            raise InputError(f"{clip.path.name} holds samples that are NaN. Export it again.")
         mono = _to_mono(samples, clip)
-        if np.ptp(mono) < _SILENCE:
+        swing = float(mono.max()) - float(mono.min())
+        if not math.isfinite(swing):
+            raise InputError(f"{clip.path.name} holds samples that are NaN. Export it again.")
+        if swing < _SILENCE:
             raise InputError(f"the clip of {clip.path.name} is silent. Are its times right?")
         return mono, self._file.samplerate
 

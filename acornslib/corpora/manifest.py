@@ -27,7 +27,7 @@ def _locate(folder: Path, cell: str) -> Path:
     written = cell.replace("\\", "/")
     forms = [written, unicodedata.normalize("NFC", written), unicodedata.normalize("NFD", written)]
     paths = [folder / form for form in dict.fromkeys(forms)]
-    return next((path for path in paths if path.is_file()), paths[0])
+    return next((path for path in paths[1:] if not paths[0].is_file() and path.is_file()), paths[0])
 
 
 def _clips(table: Table, folder: Path) -> dict[Any, Clip]:
@@ -78,8 +78,11 @@ def _utterances(table: Table) -> pd.DataFrame:
 def _file_digest(path: Path) -> str | None:
     if not path.is_file():
         return None
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    content = hashlib.sha256()
+    with path.open("rb", buffering=0) as file:  # file_digest's large buffer is slow on small files
+        while chunk := file.read(65_536):
+            content.update(chunk)
+    return content.hexdigest()
 
 
 def audio_digest(clips: Sequence[Clip]) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from ...claims.checks import NOT_REPLICATED, NOT_TESTABLE, REPLICATED, VERDICTS
+from ...claims.checks import CLAIMS, NOT_REPLICATED, NOT_TESTABLE, REPLICATED, VERDICTS
 from ...studies.verdicts import Scorecard
 from ...tables import select
 from ..cohort import Cohort
@@ -21,7 +21,7 @@ KEY = (
 
 
 def _verdict(verdict: str) -> str:
-    return f"{SYMBOLS[verdict]} {verdict.removesuffix(' on this corpus')}"
+    return f"{SYMBOLS[verdict]}\u00a0{verdict.removesuffix(' on this corpus')}"
 
 
 def _claim(row: Any) -> str:
@@ -114,7 +114,7 @@ def details(checks: pd.DataFrame) -> str:
 def chapter_verdicts(cohort: Cohort, numbers: Iterable[int]) -> str:
     """End a replication chapter: each claim's first check, and its verdict under both readings."""
     stored = select(Scorecard.stored()["checks"], corpus=cohort.corpus, reading="converged")
-    comparable = len(stored) and not cohort.options and cohort.n_seeds == Scorecard().n_seeds
+    comparable = not stored.empty and not cohort.options and cohort.n_seeds == Scorecard().n_seeds
     rows = []
     for number in numbers:
         own = select(cohort.checks, claim=number)
@@ -127,13 +127,14 @@ def chapter_verdicts(cohort: Cohort, numbers: Iterable[int]) -> str:
         if row.verdict != NOT_TESTABLE:
             paper = f"; the paper has {_paper(row)}" if _paper(row) else ""
             evidence = f"{row.check}: {_ours(row)}{paper}. Needs {row.criterion}."
-        again = select(stored, claim=number).verdict.head(1).map(_verdict) if comparable else []
-        rows.append([f"**{number}.** {_claim(row)}", evidence, _verdict(row.verdict), *again])
-    header = ["Claim", "Deciding check", "Verdict", *["If converged"] * bool(comparable)]
-    note = f" The last column is stored; `{Scorecard.command()}` makes it." if comparable else ""
+        verdict = f"**{_verdict(row.verdict)}**"
+        if comparable:
+            verdict += f"<br>Converged: {_verdict(select(stored, claim=number).verdict.iloc[0])}"
+        rows.append([f"**{number}. {_claim(row)}**<br>{evidence}", verdict])
+    note = f" The converged verdicts are stored; `{Scorecard.command()}` makes them."
     return (
-        f"{table(header, rows)}\n\n{KEY}{note} The [scorecard](scorecard.ipynb) gives the rules "
-        "and every check."
+        f"{table(['Claim, and its deciding check', 'Verdict'], rows)}\n\n{KEY}{note * comparable} "
+        "The [scorecard](scorecard.ipynb) gives the rules and every check."
     )
 
 
@@ -145,6 +146,12 @@ def unanimous(checks: pd.DataFrame, verdict: str) -> list[int]:
         .verdict.agg(lambda v: (v == verdict).all())
     )
     return agree.index[agree].tolist()
+
+
+def in_words(checks: pd.DataFrame, verdict: str) -> str:
+    return (
+        "\n".join(f"- {CLAIMS[number].text}." for number in unanimous(checks, verdict)) or "None."
+    )
 
 
 def agreement(checks: pd.DataFrame) -> str:

@@ -13,7 +13,7 @@ function arrange(spec, width) {
   spec.title.subtitle = wrap(spec.title.subtitle, width, 6.2);
   if (spec.layout && width < PHONE_PX) spec.layout.columns = 1;
   for (const legend of spec.legends ?? []) {
-    const { domain } = spec.scales.find((scale) => scale.name === (legend.fill ?? legend.stroke));
+    const domain = spec.scales.find(({ name }) => name === (legend.fill ?? legend.stroke))?.domain;
     const longest = Array.isArray(domain) ? Math.max(...domain.map((name) => `${name}`.length)) : 0;
     legend.columns = Math.max(1, Math.floor((width - 50) / (6 * longest + 42)));
   }
