@@ -87,6 +87,7 @@ def tabulate(
         group, keys = np.zeros(len(judged.rows), int), pd.DataFrame(index=[0])
     n, crisp = np.bincount(group), judged.crisp
     means = {m: np.bincount(group, getattr(judged, m)) / n for m in ("chance", "crisp", "fuzzy")}
+    means["chance"] = means["chance"].round(12)  # or ten tenths would not quite average a tenth
     cell = 3 * group + 1 - crisp  # in each group: correct, incorrect, undecided
     tables = []
     for theta_abs, theta_rel in thresholds:

@@ -72,9 +72,9 @@ def test_your_own_recordings():
     record_study()
     follow("recordings")
     book = Path("my-study/_build/html/book")
-    assert "recordings in recordings.csv, with 5 keywords" in (book / "your-book.html").read_text(
-        "utf-8"
-    )
+    assert "your recordings (recordings.csv), with 5 keywords" in (
+        book / "your-book.html"
+    ).read_text("utf-8")
     assert "only with nine keywords" in (book / "scorecard.html").read_text("utf-8")
     assert "n/a" not in re.sub(
         "<script.*?</script>", "", (book / "thresholds.html").read_text("utf-8"), flags=re.DOTALL

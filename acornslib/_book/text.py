@@ -58,18 +58,23 @@ class Estimate(NamedTuple):
     def __str__(self) -> str:
         return percent(self.mean)
 
-    def span(self, scale: float = 100, digits: int = 1) -> str:
+    def _span(self, scale: float = 100, digits: int = 1) -> str:
         if math.isnan(self.low):
             return ""
         return f" ({decimal(scale * self.low, digits)} to {decimal(scale * self.high, digits)})"
 
     @property
     def full(self) -> str:
-        return percent(self.mean, 1) + self.span()
+        possible = self._replace(low=max(self.low, 0), high=min(self.high, 1))
+        return percent(self.mean, 1) + possible._span()
+
+    @property
+    def log_odds(self) -> str:
+        return decimal(self.mean, 2) + self._span(1, 2)
 
     @property
     def points(self) -> str:
-        return f"{decimal(100 * self.mean)} points{self.span()}"
+        return f"{decimal(100 * self.mean)} points{self._span()}"
 
     def word(self, above: str, below: str, unclear: str, null: float = 0.0) -> str:
         """Choose a wording by where the whole interval lies."""
@@ -83,7 +88,7 @@ def speech_label(corpus: str) -> str:
         "caregiver-y2": "real sentences (caregiver-y2)",
         "fsdd": "real digits (fsdd)",
     }
-    return known.get(corpus, f"recordings in {Path(corpus).name}")
+    return known.get(corpus, f"your recordings ({Path(corpus).name})")
 
 
 def speech_heading(corpus: str) -> str:

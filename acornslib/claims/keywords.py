@@ -29,7 +29,7 @@ def keywords_range(e: Evidence) -> list[Check]:
     return [
         Pattern("Range out of training, beyond the null", beyond_null(idle)),
         Pattern("Narrowing in training, beyond the null", beyond_null(idle - trained)),
-        Bound("Worst keyword", worst, e.chance, limit=e.chance + LEVEL_WITHIN, below=True),
+        Bound("Worst keyword", worst, 1 / 9, limit=e.chance + LEVEL_WITHIN, below=True),
         Level("Best keyword", best, published=1.0, null=e.chance),
     ]
 

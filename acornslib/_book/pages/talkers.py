@@ -11,7 +11,7 @@ from ...tables import select
 from .. import charts
 from ..charts import RULES, Chart, Measure
 from ..curves import speaker_palette
-from ..text import Estimate, decimal, escape, listing, speech_heading, table
+from ..text import Estimate, escape, listing, speech_heading, table
 from .common import INTERVALS, bullets, by_corpus, corpus_panels
 
 
@@ -63,7 +63,7 @@ def benefits(learners: pd.DataFrame) -> str:
     def cells(rows: pd.DataFrame) -> list[str]:
         logit = Estimate.row(talker_effects(rows, "logit"))
         points = [Estimate.row(talker_effects(rows, rule)).points for rule in RULES.names]
-        return [*points, decimal(logit.mean, 2) + logit.span(1, 2)]
+        return [*points, logit.log_odds]
 
     rows = ([escape(speech_heading(corpus)), *cells(own)] for corpus, own in by_corpus(learners))
     return table(["Speech", "Crisp", "Fuzzy", "Threshold", "Two-picture log-odds"], rows)

@@ -35,8 +35,8 @@ def _number(value: float, unit: str) -> str:
 
 
 def _ours(row: Any) -> str:
-    span = Estimate(row.ours, row.low, row.high).span(*((1, 2) if row.unit == "log-odds" else ()))
-    return _number(row.ours, row.unit) + " points" * (row.unit == "points") + span
+    ours = Estimate(row.ours, row.low, row.high)
+    return {"%": ours.full, "points": ours.points, "log-odds": ours.log_odds}[row.unit]
 
 
 def _paper(row: Any) -> str:
@@ -111,6 +111,13 @@ def details(checks: pd.DataFrame) -> str:
     return "\n\n".join(parts)
 
 
+def _decisiveness(row: Any) -> int:
+    """Rank a claim's checks in the order in which they decide its verdict."""
+    if row.outcome == "fails":
+        return 0 if row.kind == "pattern" else 2
+    return 1 if row.outcome == "inconclusive" else 3
+
+
 def chapter_verdicts(cohort: Cohort, numbers: Iterable[int]) -> str:
     """End a replication chapter: each claim's first check, and its verdict under both readings."""
     stored = select(Scorecard.stored()["checks"], corpus=cohort.corpus, reading="converged")
@@ -118,11 +125,7 @@ def chapter_verdicts(cohort: Cohort, numbers: Iterable[int]) -> str:
     rows = []
     for number in numbers:
         own = select(cohort.checks, claim=number)
-        # Show the check that decided the verdict.
-        missed = own[own.outcome.isin(["fails", "inconclusive"])].sort_values(
-            "kind", ascending=False
-        )
-        row = next(pd.concat([missed, own]).itertuples())
+        row = min(own.itertuples(), key=_decisiveness)
         evidence = f"Not here: {row.note}."
         if row.verdict != NOT_TESTABLE:
             paper = f"; the paper has {_paper(row)}" if _paper(row) else ""
