@@ -71,7 +71,7 @@ def front_end() -> None:
             with mock.patch.dict(os.environ, ACORNS_CACHE=tempfile.mkdtemp(dir=folder)):
                 acornslib.encode(acornslib.load_corpus(f"{folder}/hour.csv"))
 
-        seconds = side_by_side({"bare": bare, "ours": ours}, 3)
+        seconds = side_by_side({"bare": bare, "ours": ours}, 5)
     report(
         f"A bare librosa MFCC loop over an hour in {len(paths)} files", f"{seconds['bare']:8.2f} s"
     )

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 Work = Callable[[], object]
 
 
-def side_by_side(works: Mapping[str, Work], n_rounds: int = 5) -> dict[str, float]:
+def side_by_side(works: Mapping[str, Work], n_rounds: int = 7) -> dict[str, float]:
     """Return median seconds. Each is warmed up, and the rounds interleave them."""
     times: dict[str, list[float]] = {name: [] for name in works}
     for _ in range(1 + n_rounds):
