@@ -5,6 +5,7 @@ import itertools
 import os
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures.process import BrokenProcessPool
 from typing import NamedTuple
 
 import joblib
@@ -58,7 +59,14 @@ def on_this_machine(jobs: Iterable[tuple[Task, Speech]], n_jobs: int | None) -> 
     parallel = joblib.Parallel(n_jobs, return_as="generator_unordered", batch_size=1)
     # Speech is encoded here, a group at a time: joblib would pull it from a thread of its own.
     for speech, group in itertools.groupby(jobs, key=lambda job: job[1]):
-        yield from parallel(joblib.delayed(perform)(task, speech, n_jobs > 1) for task, _ in group)
+        calls = (joblib.delayed(perform)(task, speech, n_jobs > 1) for task, _ in group)
+        try:
+            yield from parallel(calls)
+        except BrokenProcessPool:
+            raise InputError(
+                "A worker process was killed, perhaps for lack of memory. The finished runs are "
+                "kept: run the sweep again, with fewer jobs."
+            ) from None
 
 
 def _hold(speech: Speech) -> Speech:
