@@ -96,14 +96,13 @@ def _batches(clips: Sequence[Clip]) -> Iterator[list[np.ndarray]]:
 
 
 def _streams(clips: Sequence[Clip], front_end: FrontEnd) -> list[np.ndarray]:
-    """Decode each batch while two threads transform the ones before."""
+    """Decode each batch while a second thread transforms the one before."""
     # One thread for BLAS: more would change its rounding, and k-means would magnify that.
     jobs: list[Future[list[np.ndarray]]] = []
-    with threadpool_limits(1, "blas"), ThreadPoolExecutor(2) as helpers:
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(1) as helper:
         for batch in _batches(clips):
-            # The first job imports librosa, alone. After it, decoded audio must not pile up.
-            wait(jobs[:1] + jobs[-4:-3])
-            jobs.append(helpers.submit(mfcc_streams, batch, front_end))
+            wait(jobs[-2:-1])  # or decoded audio would pile up
+            jobs.append(helper.submit(mfcc_streams, batch, front_end))
     return [each for job in jobs for each in job.result()]
 
 

@@ -74,7 +74,7 @@ def test_a_chapter_declares_the_librarys_parameters_and_defaults(name):
     exec(cells[0].source, {}, values)
     assert set(papermill.inspect_notebook(NOTEBOOKS[name])) == set(parameter_names(kind))
     options = {option: values.pop(option) for option in kind.takes}
-    values.pop("__annotations__", None)
+    values = {name: value for name, value in values.items() if not name.startswith("__")}
     assert kind(options=options, **values) == kind()
 
     # The commands that it suggests must be acceptable too.
@@ -170,11 +170,9 @@ def test_the_comparison_sees_a_charts_data_and_its_picture():
 
     def with_first_mean_moved(shift):
         fresh = copy.deepcopy(stored)
-        dataset = next(
-            d for d in fresh[0].data[VEGA]["data"] if "x,series,mean" in d.get("values", "")
-        )
-        mean = dataset["values"].splitlines()[1].split(",")[2]
-        dataset["values"] = dataset["values"].replace(mean, f"{float(mean) + shift:.4f}", 1)
+        dataset = next(d for d in fresh[0].data[VEGA]["data"] if "mean," in d.get("values", ""))
+        mean = pd.read_csv(io.StringIO(dataset["values"]))["mean"][0]
+        dataset["values"] = dataset["values"].replace(f"{mean}", f"{mean + shift:.4f}", 1)
         return fresh
 
     assert not differences(stored, with_first_mean_moved(0.001))

@@ -68,9 +68,13 @@ def test_codebooks_do_not_hear_what_is_held_out(recordings, column, value, front
     assert (before.counts != after.counts).nnz  # so the cache noticed the new audio
 
 
+@pytest.mark.filterwarnings("ignore::acornslib.Notice")
 def test_the_number_of_threads_does_not_change_the_counts(recordings):
     load(pd.concat([recordings.assign(split="train")] * 6))
-    code = "import acornslib as a; print(a.encode(a.load_corpus('recordings.csv')).codebooks.centres.tobytes().hex())"
+    code = (
+        "from acornslib import encode, load_corpus\n"
+        "print(encode(load_corpus('recordings.csv')).codebooks.centres.tobytes().hex())"
+    )
     one, two = (
         python(code, ACORNS_CACHE=n, OMP_NUM_THREADS=n, OPENBLAS_NUM_THREADS=n) for n in "12"
     )

@@ -149,7 +149,9 @@ class Cohort:
     def in_force(self) -> str:
         order = listing(map(escape, self.blocks.speakers))
         design = f"Speakers are heard in the order {order}"
-        if self.blocked != "blocked":
+        if len(self.blocks.speakers) == 1:
+            design = f"Only {order} is heard, so what follows on changes of speaker does not apply"
+        elif self.blocked != "blocked":
             design = f'The design "{self.blocked}", with {order}, stands in for the blocked one'
         return (
             f"> **Speech:** {escape(speech_label(self.corpus))}, with {self.n_keywords} "

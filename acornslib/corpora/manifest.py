@@ -146,7 +146,7 @@ def _notify_of_oddities(source: str, rows: pd.DataFrame) -> None:
     if alike := keywords[letters.duplicated(keep=False)].tolist():
         notify(f"{source}: the keywords {alike} differ only in punctuation, and were kept apart.")
     if repeats := rows.index[rows.sound.duplicated()].tolist():
-        notify(f"{source}: rows {repeats} repeat the audio of earlier rows.")
+        notify(f"{source}: {len(repeats)} rows repeat earlier audio, starting with {repeats[:10]}.")
 
 
 def from_table(table: Table, folder: Path, name: str, *, trusted: bool = False) -> Corpus:

@@ -10,7 +10,7 @@ from ...claims.checks import CLAIMS, NOT_REPLICATED, NOT_TESTABLE, REPLICATED, V
 from ...studies.verdicts import Scorecard
 from ...tables import select
 from ..cohort import Cohort
-from ..text import Estimate, decimal, escape, listing, speech_label, table
+from ..text import Estimate, decimal, escape, listing, speech_heading, speech_label, table
 
 SYMBOLS = dict(zip(VERDICTS, "✓◐?✗–", strict=True))
 READINGS = {"default": "calibrated", "converged": "converged"}
@@ -44,18 +44,18 @@ def _paper(row: Any) -> str:
 
 
 def tally(checks: pd.DataFrame) -> str:
-    """Count the empirical claims by verdict, for each corpus and reading."""
+    """Count the empirical claims by verdict: a column a corpus, and a number a reading."""
     claims = select(checks, status="empirical").drop_duplicates(["corpus", "reading", "claim"])
+    corpora = dict(list(claims.groupby("corpus", sort=False)))
+
+    def cell(own: pd.DataFrame, verdict: str) -> str:
+        counts = (own.verdict == verdict).groupby(own.reading, sort=False).sum()
+        return " / ".join(map(str, counts))
+
     shown = [v for v in VERDICTS if v != NOT_TESTABLE or (claims.verdict == v).any()]
-    rows = [
-        [
-            escape(speech_label(corpus)),
-            READINGS[reading],
-            *((own.verdict == v).sum() for v in shown),
-        ]
-        for (corpus, reading), own in claims.groupby(["corpus", "reading"], sort=False)
-    ]
-    return table(["Speech", "Test", *map(_verdict, shown)], rows)
+    rows = ([_verdict(v), *(cell(own, v) for own in corpora.values())] for v in shown)
+    readings = " / ".join(READINGS[reading] for reading in claims.reading.unique())
+    return table([f"Claims ({readings})", *(escape(speech_heading(c)) for c in corpora)], rows)
 
 
 def overview(checks: pd.DataFrame) -> str:
@@ -160,8 +160,8 @@ def in_words(checks: pd.DataFrame, verdict: str) -> str:
 def agreement(checks: pd.DataFrame) -> str:
     """Say which claims get the same verdict everywhere, and which turn on the test."""
     lines = [
-        f"- Replicated in every row: {listing(unanimous(checks, REPLICATED))}.",
-        f"- Fails in every row: {listing(unanimous(checks, NOT_REPLICATED))}.",
+        f"- Replicated throughout: {listing(unanimous(checks, REPLICATED))}.",
+        f"- Failed throughout: {listing(unanimous(checks, NOT_REPLICATED))}.",
     ]
     for corpus, own in checks.groupby("corpus", sort=False):
         if own.reading.nunique() > 1:
