@@ -19,7 +19,7 @@ VEGA = "application/vnd.vega.v5+json"
 def _as_csv(dataset: dict[str, Any]) -> None:
     """Store rows as rounded CSV, which takes a fifth of the room that JSON takes in a notebook."""
     frame = pd.DataFrame(dataset["values"])
-    if frame.empty or "format" in dataset or {"bool", "object"} & set(map(str, frame.dtypes)):
+    if frame.empty or dataset.get("format") or {"bool", "object"} & set(map(str, frame.dtypes)):
         return
     numbers = frame.select_dtypes("number").columns
     dataset["values"] = frame.round(4).to_csv(index=False, lineterminator="\n")
