@@ -93,10 +93,12 @@ def _expand_runs(table: Table, samples: pd.DataFrame) -> pd.DataFrame:
     refuse(table.faults)
     if length.sum() > MAX_SAMPLES:
         raise InputError(f"{table.source} expands to over {MAX_SAMPLES:,} samples. Split it.")
-    ordered = samples.assign(length=length).sort_values("time_ms")
+    ordered = samples.assign(length=length).sort_values("time_ms", kind="stable")
     steps = -ordered.groupby(TRIAL).time_ms.diff(-1) / ordered.length
     step_ms = steps.median() if steps.notna().any() else _PEEKBANK_STEP_MS
-    table.flag_cells((steps < 0.9 * step_ms).sort_index(), "length", "It runs into the next look.")
+    table.flag_cells(
+        (steps < 0.9 * step_ms).sort_index(kind="stable"), "length", "It runs into the next look."
+    )
     samples = samples.loc[samples.index.repeat(length.astype(int))]
     return samples.assign(time_ms=samples.time_ms + step_ms * samples.groupby(level=0).cumcount())
 

@@ -103,7 +103,7 @@ def deal(
     time = tokens.cumcount().to_numpy() + rng.random(len(rows))
     if spacing == "even":
         time /= tokens.transform("size").to_numpy()
-    return rows[np.argsort(time)]
+    return rows[np.argsort(time, kind="stable")]
 
 
 def _designed_rows(

@@ -3,6 +3,7 @@ import doctest
 import inspect
 from pathlib import Path
 
+import nbformat
 import pytest
 
 import acornslib
@@ -50,3 +51,23 @@ def test_a_public_name_is_documented_and_its_examples_run(name):
     assert f":: acornslib.{name}\n" in (PACKAGE.parent / "book/manual/api.md").read_text("utf-8")
     for example in doctest.DocTestFinder().find(public, name):
         assert not doctest.DocTestRunner().run(example).failed
+
+
+def code_of(path):
+    if path.suffix == ".py":
+        return path.read_text("utf-8")
+    cells = nbformat.read(path, 4).cells
+    return "\n".join(cell.source for cell in cells if cell.cell_type == "code")
+
+
+def test_every_sort_is_stable():
+    """NumPy's default sort puts ties in an order that depends on the CPU."""
+    unstable = [
+        f"{path.name}: {ast.unparse(call)}"
+        for path in [*PACKAGE.rglob("*.py"), *PACKAGE.parent.glob("book/*.ipynb")]
+        for call in ast.walk(ast.parse(code_of(path)))
+        if isinstance(call, ast.Call)
+        and getattr(call.func, "attr", "") in ("sort_values", "sort_index", "argsort")
+        and "kind='stable'" not in ast.unparse(call.keywords)
+    ]
+    assert unstable == []

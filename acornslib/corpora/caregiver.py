@@ -53,7 +53,7 @@ def _split(sentences: pd.DataFrame) -> pd.DataFrame:
         tested = rows.text.isin(rng.choice(once_by_all, N_TEST, replace=False))
         trained = rows[~tested].groupby("speaker").sample(N_TRAIN, random_state=rng)
         chosen += [rows[tested].assign(split="test"), trained.assign(split="train")]
-    return pd.concat(chosen).sort_index()[[*CORE, "text"]]
+    return pd.concat(chosen).sort_index(kind="stable")[[*CORE, "text"]]
 
 
 def load() -> Corpus:

@@ -54,4 +54,8 @@ def surface(learners: pd.DataFrame) -> pd.DataFrame:
     """Return every cell of the grid with its root-mean-square error, the best first."""
     cells = learners.groupby(["forgetting", "test_iterations"]).mean().drop(columns="seed")
     misses = cells - [FINAL_FUZZY, FIRST_SPEAKER_FINAL_CRISP]
-    return cells.assign(error=(misses**2).mean(axis=1) ** 0.5).sort_values("error").reset_index()
+    return (
+        cells.assign(error=(misses**2).mean(axis=1) ** 0.5)
+        .sort_values("error", kind="stable")
+        .reset_index()
+    )

@@ -120,7 +120,7 @@ def _by_role(tables: Tables) -> pd.DataFrame:
 def order_chart(tables: Tables) -> Chart:
     def draw(rows: pd.DataFrame) -> Chart:
         learners = rows.assign(seed=rows.groupby(["speaker_order", "seed"]).ngroup()).sort_values(
-            "speaker"
+            "speaker", kind="stable"
         )
         data = cohort_means(learners, ["speaker", "series"], "crisp").rename(
             columns={"speaker": "row"}

@@ -80,7 +80,9 @@ class Looking:
     def word_chart(self) -> Chart:
         words = self._series("words", item="row")
         order = (
-            select(words, series="fuzzy").sort_values("mean", ascending=False).row.head(MAX_ROWS)
+            select(words, series="fuzzy")
+            .sort_values("mean", ascending=False, kind="stable")
+            .row.head(MAX_ROWS)
         )
         words = words.set_index("row").loc[order].reset_index()
         palette = Palette("Score", ["crisp", "fuzzy", "baseline", "corrected"])
@@ -115,7 +117,7 @@ class Looking:
         if "corrected" not in means or len(means) < 3:
             return "Comparing the rankings needs three words, and samples before the word."
         raw, corrected = (
-            listing(map(escape, means[m].sort_values(ascending=False).index[:3]))
+            listing(map(escape, means[m].sort_values(ascending=False, kind="stable").index[:3]))
             for m in ("fuzzy", "corrected")
         )
         rho = means.fuzzy.corr(means.corrected, method="spearman")

@@ -71,7 +71,7 @@ def specification_curve(tables: Tables) -> Chart:
     data = data.join(effects.add_prefix("claim_").round(3), on=["corpus", "setting"])
     data = (
         data.assign(corpus=data.corpus.map(corpora.index))
-        .sort_values("setting")
+        .sort_values("setting", kind="stable")
         .head(charts.MAX_ROWS)
     )
     claim_labels = [f"{n}. {CLAIMS[n].text}" for n in numbers]

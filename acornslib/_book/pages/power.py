@@ -71,7 +71,7 @@ def power_chart(study: Power, cells: pd.DataFrame) -> Chart:
 
 def _needed(rows: pd.DataFrame) -> float:
     """Interpolate the group size that gives the wanted power; infinite if none tried does."""
-    rows = rows.sort_values("n_infants")
+    rows = rows.sort_values("n_infants", kind="stable")
     return float(
         np.exp(np.interp(WANTED, rows.power.cummax(), np.log(rows.n_infants), right=np.inf))
     )
@@ -102,7 +102,7 @@ def needed_table(cells: pd.DataFrame) -> str:
 
 
 def findings(cells: pd.DataFrame) -> str:
-    means = cells.groupby("rule").power.mean().sort_values(ascending=False)
+    means = cells.groupby("rule").power.mean().sort_values(ascending=False, kind="stable")
     ranking = ", ".join(f"{rule} {percent(power)}" for rule, power in means.items())
     return (
         f"Averaged over all the designs, power is highest for the **{means.index[0]}** "
