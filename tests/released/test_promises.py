@@ -1,0 +1,100 @@
+"""Holds this version to every release that `make.py` has frozen in a folder here."""
+
+import json
+import shutil
+from dataclasses import asdict
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import acornslib
+from acornslib.cli import make_parser
+
+from . import make
+
+RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/names.json"))
+
+
+@pytest.fixture(autouse=True, params=RELEASES, ids=lambda folder: folder.name)
+def release(request, isolated):
+    shutil.copytree(request.param, ".", dirs_exist_ok=True)
+
+
+def frozen(name):
+    return json.loads(Path(f"{name}.json").read_text("utf-8"))
+
+
+def assert_as_released(table, answer, atol=1e-9):
+    """Every released column must hold what it held. There may be new ones."""
+    expected = pd.read_parquet(f"answers/{answer}.parquet")
+    pd.testing.assert_frame_equal(table[list(expected)], expected, atol=atol, rtol=atol)
+
+
+def test_names_keep_their_arguments_and_defaults():
+    today = make.public_names()
+    for name, released in frozen("names").items():
+        positional = [each for each in released if each[1] == "POSITIONAL_OR_KEYWORD"]
+        assert today[name][: len(positional)] == positional, name
+        assert [each for each in released if each not in today[name]] == [], name
+        added = [each for each in today[name] if each not in released]
+        assert all(default or kind.startswith("VAR") for _, kind, default in added), name
+
+
+def test_flags_keep_their_defaults_and_choices():
+    today, released = make.flags(make_parser()), frozen("flags")
+    for flag, (required, default, choices) in released.items():
+        assert today[flag][0] <= required, flag
+        assert today[flag][1] == default, flag
+        assert set(choices) <= set(today[flag][2]), flag
+    commands = {flag.rpartition(" ")[0] for flag in released}
+    added = [flag for flag in today.keys() - released if flag.rpartition(" ")[0] in commands]
+    assert [flag for flag in added if today[flag][0]] == []
+
+
+def test_options_keep_their_defaults():
+    options = acornslib.FrontEnd(), acornslib.Settings(), acornslib.Design()
+    today = json.loads(json.dumps({k: v for each in options for k, v in asdict(each).items()}))
+    assert frozen("options").items() <= today.items()
+
+
+def test_chapters_keep_their_parameters_and_defaults():
+    for name, released in frozen("chapters").items():
+        assert released.items() <= make.declared_parameters(make.BOOK / f"{name}.ipynb").items()
+
+
+@pytest.mark.parametrize("file", ["activations.csv", "activations.parquet"])
+def test_activations_open_whole(file):
+    table = acornslib.read_activations(file)
+    assert table.attrs["settings"]["rank"] == 8
+    scores = acornslib.score(table, by=["n_trained", "speaker"], theta_abs=0.6)
+    assert_as_released(scores, "scores")
+    assert_as_released(acornslib.responses(table), "responses")
+
+
+def test_a_manifest_gives_the_same_utterances_and_split():
+    assert_as_released(acornslib.load_corpus("manifest.csv").utterances, "utterances")
+
+
+def test_a_run_writes_the_released_columns(acorns):
+    small = [word for option in make.SMALL for word in ("--set", option)]
+    assert acorns("run", "manifest.csv", "-o", "new.csv", *small)[0] == 0
+    new, released = pd.read_csv("new.csv"), pd.read_csv("activations.csv")
+    assert [name for name in new if name in released] == list(released)
+    labels = [name for name in released if not name.startswith("act_")]
+    pd.testing.assert_frame_equal(new[labels], released[labels])
+
+
+def test_a_saved_model_answers_and_goes_on_learning():
+    model = acornslib.Model.load("model.zip")
+    assert_as_released(model.recognise("anna.flac", end_s=0.3), "recognised", atol=1e-3)
+    model.learn(acornslib.encode(acornslib.load_corpus("manifest.csv"), codebooks=model.codebooks))
+    assert_as_released(model.recognise("anna.flac", end_s=0.3), "recognised_later", atol=1e-3)
+
+
+def test_a_half_done_sweep_resumes():
+    done = {file: file.stat().st_mtime_ns for file in Path("sweep/runs").iterdir()}
+    runs = acornslib.sweep("sweep.yml", "sweep", n_jobs=1)
+    assert (len(done), runs.error.tolist()) == (2, [""] * 4)
+    assert done == {file: file.stat().st_mtime_ns for file in done}
+    assert_as_released(pd.read_parquet("sweep/thresholds.parquet"), "sweep", atol=0.006)
