@@ -3,11 +3,12 @@
 Deleting the folder, or damaging an entry, costs only time. `ACORNS_CACHE` moves it.
 """
 
+import ast
 import functools
 import hashlib
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
@@ -18,23 +19,6 @@ import platformdirs
 from .errors import InputError, notify
 from .files import read_bundle, write_bundle
 
-# Each stage depends on its own modules and on those of the stages before it.
-STAGES = {
-    "audio": ["corpora/*.py"],
-    "labels": ["options.py", "features.py", "codebooks.py", "encoding.py"],
-    "runs": [
-        "speech.py",
-        "simd.py",
-        "kernels.py",
-        "learner.py",
-        "schedule.py",
-        "experiment.py",
-        "activations.py",
-        "scoring.py",
-        "summary.py",
-        "sweeps/*.py",
-    ],
-}
 LIBRARIES = ["librosa", "numba", "numpy", "pandas", "scikit-learn", "scipy", "soundfile", "soxr"]
 
 
@@ -46,18 +30,34 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, default=repr).encode()).hexdigest()[:32]
 
 
+def _imported_files(file: Path) -> Iterator[Path]:
+    """Yield the files that a module imports relatively, inside its functions too."""
+    for node in ast.walk(ast.parse(file.read_bytes())):
+        if isinstance(node, ast.ImportFrom) and node.level:
+            source = file.parents[node.level - 1].joinpath(*(node.module or "").split("."))
+            for module in [source, *(source / alias.name for alias in node.names)]:
+                forms = module.with_suffix(".py"), module / "__init__.py"
+                yield from (form for form in forms if form.is_file())
+
+
 @functools.cache
-def source_digest(stage: str) -> str:
-    """Fingerprint the source of every module up to a stage."""
-    stages = list(STAGES)[: list(STAGES).index(stage) + 1]
-    patterns = [pattern for each in stages for pattern in STAGES[each]]
-    files = [file for pattern in patterns for file in sorted(Path(__file__).parent.glob(pattern))]
-    return digest([file.read_text("utf-8") for file in files])
+def source_digest(module_file: str) -> str:
+    """Fingerprint a module and all of ours that it imports, however indirectly."""
+    files, pending = set(), {Path(module_file)}
+    while pending:
+        files |= pending
+        pending = {found for file in pending for found in _imported_files(file)} - files
+    return digest(sorted(file.read_text("utf-8") for file in files))
 
 
-def cache_path(stage: str, *inputs: object) -> Path:
-    versions = [version(library) for library in LIBRARIES]
-    return cache_folder() / stage / digest(inputs, source_digest(stage), versions)
+@functools.cache
+def _versions() -> list[str]:
+    return [version(library) for library in LIBRARIES]
+
+
+def cache_path(kind: str, module_file: str, *inputs: object) -> Path:
+    """Name the entry that a module, given as its `__file__`, makes from some inputs."""
+    return cache_folder() / kind / digest(inputs, source_digest(module_file), _versions())
 
 
 def cached(path: Path, compute: Callable[[], dict[str, Any]]) -> dict[str, Any]:

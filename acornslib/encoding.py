@@ -77,7 +77,8 @@ def label_frames(
     if state is None:
         given = codebooks and hashlib.sha256(codebooks.centres.tobytes()).hexdigest()
         roles = corpus.utterances[["speaker", "split"]].to_numpy().tolist()
-        path = cache_path("labels", corpus.audio_digest, roles, replace(front_end, lags=[1]), given)
+        inputs = corpus.audio_digest, roles, replace(front_end, lags=[1]), given
+        path = cache_path("labels", __file__, *inputs)
         state = cached(path, lambda: label_audio(corpus, front_end, codebooks))
     labels = FrameLabels(state["labels"], state["lengths"], front_end.codebook_sizes)
     return labels, replace(Codebooks.from_state(state), front_end=front_end)

@@ -7,7 +7,6 @@ import nbformat
 import pytest
 
 import acornslib
-from acornslib.cache import STAGES
 
 PACKAGE = Path(acornslib.__file__).parent
 # Along the data's flow. A module may import only those before it.
@@ -37,11 +36,6 @@ def test_imports_point_one_way():
         own = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
         allowed = {*ORDER[: ORDER.index(own) + 1], "__version__"}
         assert set(imports(path)) <= allowed, path
-
-
-def test_the_cache_fingerprints_files_that_exist():
-    for pattern in (pattern for patterns in STAGES.values() for pattern in patterns):
-        assert list(PACKAGE.glob(pattern)), pattern
 
 
 @pytest.mark.parametrize("name", acornslib.__all__)

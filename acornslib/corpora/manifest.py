@@ -165,7 +165,7 @@ def from_table(table: Table, folder: Path, name: str, *, trusted: bool = False) 
     if trusted:
         seconds = table.numbers("end_s") - table.numbers("start_s")
     else:
-        path = cache_path("audio", content, utterances.split.tolist())
+        path = cache_path("audio", __file__, content, utterances.split.tolist())
         heard = (check() if table.faults else cached(path, check))["heard"]
         heard = heard.set_axis(utterances.index).join(utterances[["speaker", "keyword"]])
         _notify_of_oddities(table.source, heard)

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from .. import parameters as p
-from ..cache import cache_path, source_digest
+from ..cache import cache_path
 from ..corpora import load_corpus
 from ..encoding import encode
 from ..errors import InputError, notify, progress, refuse
@@ -19,7 +19,7 @@ from ..speech import Speech
 from ..summary import Summary
 from .folder import Folder, runs_table
 from .spec import Run, Spec, read_spec
-from .workers import Task, on_cluster, on_this_machine
+from .workers import Task, on_cluster, on_this_machine, worker_source
 
 
 class _Plan:
@@ -54,7 +54,7 @@ class _Plan:
 
         def jobs() -> Iterator[tuple[Task, Speech]]:
             for run in (run for run in self.runs() if run.number in missing):
-                task = Task(run, self.spec.thresholds, activations, source_digest("runs"))
+                task = Task(run, self.spec.thresholds, activations, worker_source())
                 try:
                     yield task, speech(run.corpus, run.options.front_end)
                 except InputError as error:
@@ -106,7 +106,7 @@ def sweep(
 def cached_sweep(**spec: Any) -> tuple[pd.DataFrame, Folder]:
     """Sweep inside the cache, where chapters and studies share it. Any failure is an error."""
     plan = _Plan(read_spec(spec))
-    folder = Folder(cache_path("runs", plan.identity))
+    folder = Folder(cache_path("runs", __file__, plan.identity))
     runs = plan.complete(folder, None, None, False)  # two at once merely write the same files
     refuse(runs.error[runs.error != ""])
     return runs, folder

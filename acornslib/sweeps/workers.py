@@ -36,10 +36,14 @@ class Outcome(NamedTuple):
     error: str = ""
 
 
+def worker_source() -> str:
+    return source_digest(__file__)
+
+
 def perform(task: Task, speech: Speech, single_thread: bool) -> Outcome:
     run = task.run
     try:
-        if task.source != source_digest("runs"):
+        if task.source != worker_source():
             raise InputError("A worker has another version of acornslib. Install the same on all.")
         if single_thread:
             numba.set_num_threads(1)
