@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from .cells import Table, clean, fold
+from ._io.cells import Table, clean, fold
+from ._io.files import StrPath
+from ._io.tables import read_table
 from .errors import refuse, suggest
-from .files import StrPath
-from .tables import read_table
 
 PREFIX = "act_"
 _TEXT = ["utterance", "condition", "speaker", "participant", "item", "trial", "candidates", "split"]

@@ -5,10 +5,10 @@ from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any, ClassVar, Literal, NamedTuple
 
-from . import parameters as p
+from ._io import parameters as p
+from ._io.parameters import Checked, option
+from ._io.tables import TABLE_SUFFIXES, read_table
 from .errors import InputError, refuse
-from .parameters import Checked, option
-from .tables import TABLE_SUFFIXES, read_table
 
 _names = p.optional(p.several(p.text))
 

@@ -18,9 +18,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from . import parameters as p
+from ._io import parameters as p
+from ._io.cells import Table
 from .activations import PREFIX, as_matrix
-from .cells import Table
 from .errors import InputError, notify
 
 TOLERANCE = 1e-9  # for ties and for equality with a threshold

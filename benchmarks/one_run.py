@@ -11,7 +11,7 @@ from scipy import sparse
 from sklearn.decomposition import MiniBatchNMF, non_negative_factorization
 
 import acornslib
-from acornslib.schedule import make_schedule
+from acornslib.experiment.schedule import make_schedule
 
 from .timing import report, side_by_side
 

@@ -11,11 +11,9 @@ import acornslib
 PACKAGE = Path(acornslib.__file__).parent
 # Along the data's flow. A module may import only those before it.
 ORDER = [
-    *("errors", "files", "cache", "parameters", "cells", "tables", "options", "intervals"),
-    *("activations", "scoring", "gaze"),
-    *("corpora", "features", "codebooks", "speech", "encoding"),
-    *("simd", "kernels", "learner", "schedule", "experiment", "model"),
-    *("summary", "sweeps", "claims", "replication", "studies", "_book", "commands", "cli"),
+    *("errors", "_io", "options", "intervals", "activations", "scoring"),
+    *("gaze", "corpora", "speech", "learners"),
+    *("experiment", "sweeps", "claims", "studies", "_book", "cli"),
 ]
 
 

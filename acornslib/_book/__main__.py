@@ -2,8 +2,8 @@
 
 import sys
 
-from ..files import shipped
-from ..parameters import refuse_unknown
+from .._io.files import shipped
+from .._io.parameters import refuse_unknown
 from .build import execute
 
 if __name__ == "__main__":

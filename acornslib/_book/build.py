@@ -16,9 +16,9 @@ import zmq
 from filelock import FileLock, Timeout
 from traitlets.config import Config
 
+from .._io.files import replacing, shipped
 from ..corpora import NAMED
 from ..errors import InputError
-from ..files import replacing, shipped
 from .cohort import Replication
 
 # A book of the user's own corpus. These pages link only to each other.

@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 
 from IPython.display import display
 
+from .._io.parameters import refuse_unknown
 from ..errors import Notice
 from ..options import Analysis
-from ..parameters import refuse_unknown
 from .renderer import enable_renderer
 from .text import escape, say
 

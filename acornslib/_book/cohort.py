@@ -7,21 +7,21 @@ from typing import Any
 
 import pandas as pd
 
-from .. import parameters as p
+from .._io import parameters as p
+from .._io.parameters import option
+from .._io.tables import select
 from ..claims import judge_claims
 from ..claims.evidence import NO_FORGETTING
+from ..claims.scorecard import run_cohort
 from ..corpora import load_corpus
-from ..encoding import encode
-from ..experiment import run_experiment
-from ..learner import check_size
+from ..experiment.run import run_experiment
+from ..experiment.schedule import Schedule, make_schedule
+from ..experiment.summary import Summary
+from ..learners.nmf import check_size
 from ..options import OPTIONS, Analysis, sort_options
-from ..parameters import option
-from ..replication import run_cohort
-from ..schedule import Schedule, make_schedule
-from ..speech import Speech
+from ..speech.counts import Speech
+from ..speech.encoding import encode
 from ..studies.study import seeds_option
-from ..summary import Summary
-from ..tables import select
 from .text import Estimate, changes, escape, listing, speech_heading, speech_label
 
 PUBLISHED_THRESHOLDS = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5)

@@ -6,8 +6,8 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
+from .._io.tables import select
 from ..intervals import cohort_means
-from ..tables import select
 from . import charts
 from .charts import Chart, Measure, Palette, Published
 from .cohort import PUBLISHED_THRESHOLDS, Cohort

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import vl_convert
 
+from .._io.files import replacing
 from ..errors import InputError
-from ..files import replacing
 from .renderer import VEGA
 
 PNG_SCALE = 4  # about 300 dpi at the size on screen

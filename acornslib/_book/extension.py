@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 import vl_convert
 from docutils import nodes
 
-from ..parameters import Checked
+from .._io.parameters import Checked
 from .renderer import VEGA
 
 STATIC = Path(__file__).parent / "static"

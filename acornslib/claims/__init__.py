@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from ..summary import Summary
+from ..experiment.summary import Summary
 from . import accuracy, keywords, thresholds  # noqa: F401  (each registers its claims)
 from .checks import CLAIMS, NOT_TESTABLE, Check, effect, verdict
 from .evidence import Evidence, NotTestable

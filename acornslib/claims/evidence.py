@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..summary import Summary
-from ..tables import select
+from .._io.tables import select
+from ..experiment.summary import Summary
 
 N_PERMUTATIONS = 199
 NO_FORGETTING = "blocked, no forgetting"

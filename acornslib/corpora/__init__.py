@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from .._io.files import StrPath
 from ..errors import InputError, suggest
-from ..files import StrPath
 from . import caregiver, fsdd, synthetic
 from .corpus import Corpus
 from .manifest import read_manifest

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ..cache import digest
+from .._io.cache import digest
 from ..errors import InputError, suggest
 from .audio import Clip
 

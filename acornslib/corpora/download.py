@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from ..cache import cache_folder
+from .._io.cache import cache_folder
 from ..errors import InputError
 
 

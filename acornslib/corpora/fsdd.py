@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from ..cache import cache_folder
-from ..cells import Table
+from .._io.cache import cache_folder
+from .._io.cells import Table
+from .._io.files import replacing
 from ..errors import InputError
-from ..files import replacing
 from .corpus import Corpus, draw_split
 from .download import Source, fetch, local_copy
 from .manifest import from_table

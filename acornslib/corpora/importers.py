@@ -12,9 +12,9 @@ import pandas as pd
 from praatio import textgrid
 from praatio.utilities.errors import PraatioException
 
-from ..cells import clean, fold
+from .._io.cells import clean, fold
+from .._io.tables import write_table
 from ..errors import InputError, notify, refuse
-from ..tables import write_table
 from .audio import SUFFIXES
 
 Row = dict[str, Any]

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..cache import cache_path, cached, digest
-from ..cells import Table
+from .._io.cache import cache_path, cached, digest
+from .._io.cells import Table
+from .._io.tables import read_table
 from ..errors import InputError, notify, progress, refuse
-from ..tables import read_table
 from .audio import OVERRUN_S, Clip, ClipReader
 from .corpus import Corpus, complete_utterances, design_faults
 

@@ -6,7 +6,7 @@ differently from one CPU to the next. `make results ONLY=labels` makes them agai
 
 from dataclasses import replace
 
-from ..files import shipped
+from .._io.files import shipped
 from .corpus import Corpus
 from .manifest import read_manifest
 

@@ -2,11 +2,11 @@
 
 import sys
 
+from .._io.files import write_bundle
+from .._io.parameters import refuse_unknown
 from ..corpora import synthetic
-from ..encoding import label_audio
-from ..files import write_bundle
 from ..options import FrontEnd
-from ..parameters import refuse_unknown
+from ..speech.encoding import label_audio
 from .calibration import Calibration
 from .controls import Controls
 from .frequency import Frequency

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from .. import parameters as p
-from ..parameters import option
+from .._io import parameters as p
+from .._io.parameters import option
+from .._io.tables import select
 from ..sweeps import cached_summary
-from ..tables import select
 from .study import Study, Tables, seeds_option
 
 FIRST_SEED = 1000

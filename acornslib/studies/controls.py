@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .. import parameters as p
+from .._io import parameters as p
+from .._io.parameters import option
+from ..experiment.schedule import Blocks, make_schedule
+from ..experiment.summary import Summary
 from ..options import Design
-from ..parameters import option
-from ..schedule import Blocks, make_schedule
-from ..speech import Speech
-from ..summary import Summary
+from ..speech.counts import Speech
 from ..sweeps import cached_summary
 from .study import SETTINGS, Study, Tables, corpus_option, seeds_option
 

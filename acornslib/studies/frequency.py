@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .. import parameters as p
+from .._io import parameters as p
+from .._io.parameters import option
 from ..errors import InputError, progress
-from ..experiment import run_experiment
+from ..experiment.run import run_experiment
+from ..experiment.schedule import deal, training_order
 from ..options import Design
-from ..parameters import option
-from ..schedule import deal, training_order
 from ..scoring import judge
-from ..speech import Speech
+from ..speech.counts import Speech
 from .study import SETTINGS, Study, Tables, corpus_option, seeds_option
 
 CEILING = 0.95  # the crisp accuracy that both frequencies must reach

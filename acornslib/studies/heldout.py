@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from ..corpora import load_corpus
-from ..encoding import encode
 from ..errors import InputError
 from ..options import sort_options
-from ..speech import Speech
+from ..speech.counts import Speech
+from ..speech.encoding import encode
 
 
 class HeldOut(NamedTuple):

@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .. import parameters as p
+from .._io import parameters as p
+from .._io.parameters import option
 from ..corpora.download import Source, fetch
 from ..errors import InputError
-from ..gaze import TRIAL, count_looks, read_samples, usable
-from ..parameters import option
+from ..gaze.samples import TRIAL, count_looks, read_samples, usable
 from ..scoring import responses
 from .study import Study, Tables
 from .variance import variance_components

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .. import parameters as p
+from .._io import parameters as p
+from .._io.parameters import option
+from .._io.tables import select
 from ..claims import judge_claims
 from ..errors import progress
+from ..experiment.schedule import make_schedule
 from ..options import Design
-from ..parameters import option
-from ..schedule import make_schedule
 from ..sweeps import cached_summary, cached_sweep
-from ..tables import select
 from .controls import linear_classifier
 from .study import Study, Tables, corpus_option, seeds_option
 

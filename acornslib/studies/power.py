@@ -14,9 +14,9 @@ import numpy as np
 import pandas as pd
 from scipy import special, stats
 
-from .. import parameters as p
+from .._io import parameters as p
+from .._io.parameters import option
 from ..errors import progress
-from ..parameters import option
 from .infants import Infants
 from .study import Study, Tables
 from .talkers import Talkers, talker_effects

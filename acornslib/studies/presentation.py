@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .. import parameters as p
+from .._io import parameters as p
+from .._io.parameters import option
 from ..errors import InputError, progress
-from ..experiment import run_experiment
+from ..experiment.run import run_experiment
 from ..options import Design
-from ..parameters import option
 from ..scoring import score
-from ..speech import Speech
+from ..speech.counts import Speech
 from .heldout import HeldOut, held_out_speech, training_counts
 from .study import SETTINGS, Study, Tables, corpus_option, seeds_option
 

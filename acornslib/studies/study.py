@@ -7,14 +7,14 @@ from typing import Any, ClassVar
 
 import pandas as pd
 
-from .. import parameters as p
+from .._io import parameters as p
+from .._io.files import shipped, write_json
+from .._io.parameters import option
+from .._io.tables import write_table
 from ..corpora import NAMED, load_corpus
-from ..encoding import encode
-from ..files import shipped, write_json
 from ..options import OPTIONS, Analysis, Settings, sort_options
-from ..parameters import option
-from ..speech import Speech
-from ..tables import write_table
+from ..speech.counts import Speech
+from ..speech.encoding import encode
 
 Tables = dict[str, pd.DataFrame]
 SETTINGS = tuple(field.name for field in fields(Settings))

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .. import parameters as p
+from .._io import parameters as p
+from .._io.parameters import option
 from ..errors import progress
-from ..experiment import run_experiment
+from ..experiment.run import run_experiment
 from ..intervals import contrast
 from ..options import Design
-from ..parameters import option
 from ..scoring import Judged, judge
 from .heldout import held_out_speech, training_counts
 from .study import SETTINGS, Study, Tables, corpus_option, seeds_option

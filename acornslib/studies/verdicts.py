@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from .. import parameters as p
+from .._io import parameters as p
+from .._io.parameters import option
+from ..claims.scorecard import run_cohort, scorecard
+from ..experiment.summary import Summary
 from ..options import OPTIONS
-from ..parameters import option
-from ..replication import run_cohort, scorecard
-from ..summary import Summary
 from .study import SETTINGS, Study, Tables, corpus_option, seeds_option
 
 

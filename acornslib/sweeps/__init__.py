@@ -8,15 +8,15 @@ from typing import Any
 
 import pandas as pd
 
-from .. import parameters as p
-from ..cache import cache_path
+from .._io import parameters as p
+from .._io.cache import cache_path
+from .._io.files import StrPath
 from ..corpora import load_corpus
-from ..encoding import encode
 from ..errors import InputError, notify, progress, refuse
-from ..files import StrPath
+from ..experiment.summary import Summary
 from ..options import FrontEnd
-from ..speech import Speech
-from ..summary import Summary
+from ..speech.counts import Speech
+from ..speech.encoding import encode
 from .folder import Folder, runs_table
 from .spec import Run, Spec, read_spec
 from .workers import Task, on_cluster, on_this_machine, worker_source

@@ -13,11 +13,11 @@ from filelock import FileLock, Timeout
 from pyarrow import parquet
 
 from .. import __version__
+from .._io.files import read_bundle, replacing, require_version, write_bundle, write_json
+from .._io.tables import as_csv, write_table
 from ..errors import InputError, notify
-from ..files import read_bundle, replacing, require_version, write_bundle, write_json
+from ..experiment.summary import Summary
 from ..options import OPTIONS
-from ..summary import Summary
-from ..tables import as_csv, write_table
 from .spec import Run
 from .workers import Outcome
 

@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import yaml
 
-from .. import parameters as p
+from .._io import parameters as p
+from .._io.files import StrPath
+from .._io.parameters import Checked, option
 from ..corpora import NAMED
 from ..errors import InputError, refuse
-from ..files import StrPath
+from ..experiment.summary import THRESHOLDS
 from ..options import CONDITIONS, OPTIONS, Options, sort_options
-from ..parameters import Checked, option
-from ..summary import THRESHOLDS
 
 MAX_RUNS = 1_000_000
 RANGES = ("uniform", "log_uniform", "log_uniform_below_one")

@@ -12,11 +12,11 @@ import joblib
 import numba
 import pandas as pd
 
-from ..cache import source_digest
+from .._io.cache import source_digest
 from ..errors import InputError
-from ..experiment import run_experiment
-from ..speech import Speech
-from ..summary import Summary, summarise
+from ..experiment.run import run_experiment
+from ..experiment.summary import Summary, summarise
+from ..speech.counts import Speech
 from .spec import Run
 
 CONNECT_TIMEOUT_S = 10

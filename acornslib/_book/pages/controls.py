@@ -2,9 +2,9 @@
 
 import pandas as pd
 
+from ..._io.tables import select
 from ...intervals import cohort_means
 from ...studies.study import Tables
-from ...tables import select
 from .. import charts
 from ..charts import Chart, Measure, Palette
 from ..text import Estimate, escape, percent

@@ -6,8 +6,8 @@ from pathlib import Path
 import altair as alt
 import pandas as pd
 
+from ..._io.tables import select
 from ...studies.infants import TARGETS, Infants
-from ...tables import select
 from .. import charts
 from ..charts import Chart, Measure, Palette
 from ..text import Estimate, decimal, escape, listing, percent, table

@@ -6,10 +6,10 @@ from dataclasses import asdict, dataclass, replace
 import numpy as np
 import pandas as pd
 
-from ... import parameters as p
-from ...model import Model
+from ..._io import parameters as p
+from ..._io.parameters import option
+from ...experiment.model import Model
 from ...options import OPTIONS, sort_options
-from ...parameters import option
 from ...studies.calibration import Calibration, surface
 from .. import charts
 from ..charts import Chart

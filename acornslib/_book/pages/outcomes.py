@@ -2,8 +2,8 @@
 
 import altair as alt
 
-from ...summary import THRESHOLDS
-from ...tables import select
+from ..._io.tables import select
+from ...experiment.summary import THRESHOLDS
 from .. import charts
 from ..charts import Chart, Measure
 from ..cohort import Cohort

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from ...experiment.summary import Summary
 from ...studies.verdicts import RealSpeech
-from ...summary import Summary
 from ..cohort import Cohort
 from ..text import escape, table
 

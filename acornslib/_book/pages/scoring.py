@@ -11,9 +11,9 @@ import pandas as pd
 
 import acornslib
 
-from ... import parameters as p
+from ..._io import parameters as p
+from ..._io.parameters import option
 from ...options import Analysis
-from ...parameters import option
 from ...scoring import responses, score
 from .. import charts
 from ..charts import Chart, Measure, Palette

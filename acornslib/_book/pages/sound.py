@@ -12,15 +12,15 @@ import pandas as pd
 from IPython.display import Audio
 from PIL import Image, ImageOps
 
-from ... import parameters as p
+from ..._io import parameters as p
+from ..._io.parameters import option
 from ...corpora import load_corpus
 from ...corpora.audio import RATE_HZ, ClipReader
 from ...corpora.corpus import Corpus
-from ...encoding import label_frames
 from ...errors import InputError
-from ...features import STREAMS, log_mel_spectra
 from ...options import FrontEnd, sort_options
-from ...parameters import option
+from ...speech.encoding import label_frames
+from ...speech.features import STREAMS, log_mel_spectra
 from .. import charts
 from ..charts import Chart, Palette
 from ..cohort import OnCorpus

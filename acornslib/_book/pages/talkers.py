@@ -4,10 +4,10 @@ from collections import defaultdict
 
 import pandas as pd
 
+from ..._io.tables import select
 from ...corpora.synthetic import SEXES
 from ...intervals import cohort_means, contrast
 from ...studies.talkers import talker_effects
-from ...tables import select
 from .. import charts
 from ..charts import RULES, Chart, Measure
 from ..curves import speaker_palette

@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
+from ..._io.tables import select
 from ...claims.checks import CLAIMS, NOT_REPLICATED, NOT_TESTABLE, REPLICATED, VERDICTS
 from ...studies.verdicts import Scorecard
-from ...tables import select
 from ..cohort import Cohort
 from ..text import Estimate, decimal, escape, listing, speech_heading, speech_label, table
 

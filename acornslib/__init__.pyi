@@ -1,0 +1,23 @@
+# The public names. lazy_loader reads this file, as do type checkers.
+
+from .activations import read_activations as read_activations
+from .claims.scorecard import scorecard as scorecard
+from .corpora import load_corpus as load_corpus
+from .errors import InputError as InputError
+from .errors import Notice as Notice
+from .experiment.model import Model as Model
+from .experiment.run import run_experiment as run_experiment
+from .experiment.schedule import training_order as training_order
+from .gaze.samples import read_gaze as read_gaze
+from .learners.nmf import Learner as Learner
+from .options import Design as Design
+from .options import FrontEnd as FrontEnd
+from .options import Settings as Settings
+from .scoring import confusion as confusion
+from .scoring import responses as responses
+from .scoring import score as score
+from .speech.counts import Speech as Speech
+from .speech.encoding import encode as encode
+from .sweeps import sweep as sweep
+
+__version__: str

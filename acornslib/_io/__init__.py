@@ -1,0 +1,1 @@
+"""What everything else reads and writes: files, tables, typed values and the cache."""

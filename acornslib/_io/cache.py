@@ -1,0 +1,72 @@
+"""The cache: results that can be made again, under a key for everything that shaped them.
+
+Deleting the folder, or damaging an entry, costs only time. `ACORNS_CACHE` moves it.
+"""
+
+import ast
+import functools
+import hashlib
+import json
+import os
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+
+from ..errors import InputError, notify
+from .files import read_bundle, write_bundle
+
+LIBRARIES = ["librosa", "numba", "numpy", "pandas", "scikit-learn", "scipy", "soundfile", "soxr"]
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("ACORNS_CACHE") or platformdirs.user_cache_path("acornslib"))
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, default=repr).encode()).hexdigest()[:32]
+
+
+def _imported_files(file: Path) -> Iterator[Path]:
+    """Yield the files that a module imports relatively, inside its functions too."""
+    for node in ast.walk(ast.parse(file.read_bytes())):
+        if isinstance(node, ast.ImportFrom) and node.level:
+            source = file.parents[node.level - 1].joinpath(*(node.module or "").split("."))
+            for module in [source, *(source / alias.name for alias in node.names)]:
+                forms = module.with_suffix(".py"), module / "__init__.py"
+                yield from (form for form in forms if form.is_file())
+
+
+@functools.cache
+def source_digest(module_file: str) -> str:
+    """Fingerprint a module and all of ours that it imports, however indirectly."""
+    files, pending = set(), {Path(module_file)}
+    while pending:
+        files |= pending
+        pending = {found for file in pending for found in _imported_files(file)} - files
+    return digest(sorted(file.read_text("utf-8") for file in files))
+
+
+@functools.cache
+def _versions() -> list[str]:
+    return [version(library) for library in LIBRARIES]
+
+
+def cache_path(kind: str, module_file: str, *inputs: object) -> Path:
+    """Name the entry that a module, given as its `__file__`, makes from some inputs."""
+    return cache_folder() / kind / digest(inputs, source_digest(module_file), _versions())
+
+
+def cached(path: Path, compute: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+    """Return the bundle at `path`, making it first if it is absent or damaged."""
+    with suppress(OSError, InputError):
+        return read_bundle(path)
+    result = compute()
+    try:
+        write_bundle(path, result)
+    except OSError as error:
+        notify(f"The cache cannot be written ({error}). Set ACORNS_CACHE to another folder.")
+    return result

@@ -1,0 +1,86 @@
+"""Files written whole or not at all, bundles of arrays and tables, and the shipped data."""
+
+import io
+import json
+import os
+import uuid
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError
+
+StrPath = str | os.PathLike[str]
+
+
+def shipped(*parts: str) -> Path:
+    """Find a file of the book or its data, in a wheel or in a checkout."""
+    package = Path(__file__).parents[1]
+    root = package / "_shipped"
+    return (root if root.is_dir() else package.parent).joinpath(*parts)
+
+
+@contextmanager
+def replacing(path: StrPath, *, durable: bool = True) -> Iterator[Path]:
+    """Yield a temporary path that takes the place of `path` only if the block succeeds."""
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
+    try:
+        yield partial
+        if durable:  # through a power cut too
+            with partial.open("rb+") as file:
+                os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror or str(error), str(path)) from error
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_json(path: StrPath, content: Any) -> None:
+    with replacing(path) as partial:
+        partial.write_text(json.dumps(content, indent=1, ensure_ascii=False) + "\n", "utf-8")
+
+
+def require_version(source: StrPath, found: object, newest: int) -> None:
+    """Refuse a file that a later release wrote in a format that this one does not know."""
+    if not isinstance(found, int) or found > newest:
+        raise InputError(
+            f"{source} has format version {found}, and this acornslib reads up to {newest}. "
+            "Upgrade acornslib."
+        )
+
+
+def write_bundle(path: StrPath, items: Mapping[str, Any], *, compress: bool = False) -> None:
+    """Write a zip of arrays (.npy), tables (.parquet) and anything else (.json). No pickle."""
+    method = zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED
+    with replacing(path) as partial, zipfile.ZipFile(partial, "w", method) as bundle:
+        for name, item in items.items():
+            if isinstance(item, np.ndarray):
+                with bundle.open(f"{name}.npy", "w", force_zip64=True) as member:
+                    np.save(member, item, allow_pickle=False)
+            elif isinstance(item, pd.DataFrame):
+                bundle.writestr(f"{name}.parquet", item.to_parquet(index=False))
+            else:
+                bundle.writestr(f"{name}.json", json.dumps(item))
+
+
+def read_bundle(path: StrPath) -> dict[str, Any]:
+    """Read a bundle. The zip's checksums turn any damage into an `InputError`."""
+    readers: dict[str, Any] = {"npy": np.load, "parquet": pd.read_parquet, "json": json.load}
+    try:
+        with zipfile.ZipFile(path) as bundle:
+            members = (member.rpartition(".") for member in bundle.namelist())
+            return {
+                name: readers[kind](io.BytesIO(bundle.read(f"{name}.{kind}")))
+                for name, _, kind in members
+            }
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError) as error:
+        raise InputError(f"{path} is damaged, or is not a file that acornslib wrote.") from error

@@ -1,0 +1,164 @@
+"""The `acorns` command: its arguments and its manners. `commands.py` does the work.
+
+Data goes to stdout and messages to stderr. A user's error exits 2, with no traceback.
+"""
+
+import argparse
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from .. import __version__
+from ..errors import InputError, Notice
+
+CORPUS = "synthetic (text-to-speech), caregiver-y2, fsdd, or the path of a manifest"
+
+
+def _command(commands: Any, name: str, does: str) -> argparse.ArgumentParser:
+    return commands.add_parser(name, help=does, description=does, allow_abbrev=False)
+
+
+def _add_output(parser: argparse.ArgumentParser, *, required: bool = False) -> None:
+    advice = ".csv or .parquet" + ("" if required else "; CSV on stdout if absent")
+    parser.add_argument("-o", "--output", type=Path, metavar="FILE", required=required, help=advice)
+
+
+def _add_set(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="an option, such as forgetting=0.99 or speaker_order=B,A,C,D; may be repeated",
+    )
+
+
+def _add_running(commands: Any) -> None:
+    run = _command(commands, "run", "train one learner and write its activations")
+    run.add_argument("corpus", help=CORPUS)
+    _add_output(run, required=True)
+    run.add_argument("--condition", default="blocked", help="blocked (the default) or mixed")
+    run.add_argument("--seed", default=0, metavar="N", help="0 by default")
+    _add_set(run)
+    run.add_argument("--save-order", type=Path, metavar="FILE", help="write the training order")
+    run.add_argument("--save-model", type=Path, metavar="FILE", help="write the trained model")
+
+    recognise = _command(commands, "recognise", "ask a saved model about recordings")
+    recognise.add_argument("model", type=Path)
+    recognise.add_argument("recordings", type=Path, nargs="+")
+    _add_output(recognise)
+
+    sweep = _command(commands, "sweep", "do many runs in parallel; repeat it to resume")
+    sweep.add_argument("spec", type=Path, help="a YAML file")
+    sweep.add_argument("-o", "--output", type=Path, metavar="DIR", required=True)
+    sweep.add_argument("--jobs", metavar="N", help="processes; one for each core by default")
+    sweep.add_argument("--scheduler", metavar="ADDRESS", help="run on a Dask cluster")
+    sweep.add_argument("--csv", action="store_true", help="write the tables as CSV too")
+    sweep.add_argument("--activations", action="store_true", help="keep all activations")
+
+    scorecard = _command(commands, "scorecard", "judge the papers' claims on a corpus")
+    scorecard.add_argument("corpus", help=CORPUS)
+    scorecard.add_argument("--n-seeds", default=20, metavar="N", help="20 by default")
+    _add_set(scorecard)
+    _add_output(scorecard)
+
+
+def _add_scoring(commands: Any) -> None:
+    score = _command(commands, "score", "score a table of activations by every rule")
+    export = _command(commands, "responses", "write one row for each response, for R")
+    for parser, several in ((score, "; or a list, as in 0,0.3,0.5"), (export, "")):
+        parser.add_argument("activations", type=Path, metavar="FILE")
+        for flag, what in (("--theta-abs", "share"), ("--theta-rel", "lead")):
+            parser.add_argument(
+                flag, default=0, metavar="X", help=f"a winner's least {what}{several}"
+            )
+        _add_output(parser)
+    score.add_argument("--by", metavar="A,B", help="columns to group by")
+
+    gaze = _command(commands, "gaze", "turn looking-while-listening data into activations")
+    gaze.add_argument(
+        "samples", type=Path, metavar="FILE", help="eyetrackingR's or Peekbank's layout"
+    )
+    gaze.add_argument("--onset-ms", required=True, metavar="MS", help="when the word starts")
+    gaze.add_argument(
+        "--window-ms", required=True, nargs=2, metavar=("START", "END"), help="from the onset"
+    )
+    gaze.add_argument("--targets", metavar="ITEM:AOI,...", help="the picture that each item names")
+    gaze.add_argument("--max-track-loss", default=1, metavar="X", help="as a share of the window")
+    gaze.add_argument("--columns", metavar="ROLE:NAME,...", help="your own column names")
+    _add_output(gaze)
+
+
+def _add_corpora(commands: Any) -> None:
+    check = _command(commands, "check", "list a corpus's faults, then count its utterances")
+    check.add_argument("corpus", help=CORPUS)
+
+    importing = _command(commands, "import", "write a manifest")
+    sources = importing.add_subparsers(dest="source", required=True)
+    textgrids = _command(sources, "textgrids", "from recordings with Praat TextGrids")
+    filenames = _command(sources, "filenames", "from the names of audio files")
+    caregiver = _command(sources, "caregiver", "from the ACORNS Caregiver corpus's XML")
+    for parser in (textgrids, filenames, caregiver):
+        parser.add_argument("folder", type=Path)
+        _add_output(parser, required=True)
+        parser.add_argument("--force", action="store_true", help="replace an existing manifest")
+    textgrids.add_argument("--tier", required=True, help="the tier whose intervals are utterances")
+    textgrids.add_argument("--keywords", required=True, metavar="A,B")
+    speaker = textgrids.add_mutually_exclusive_group(required=True)
+    speaker.add_argument(
+        "--speaker-pattern", help="such as {speaker}_{session}, or {speaker}/{name}"
+    )
+    speaker.add_argument("--speaker-tier", help="a tier whose intervals name the speaker")
+    filenames.add_argument(
+        "--pattern", required=True, help="such as {keyword}_{speaker}_{take}.wav"
+    )
+    caregiver.add_argument("--keywords", metavar="A,B", help="all that are tagged, by default")
+
+
+def _add_book(commands: Any) -> None:
+    book = _command(commands, "book", "execute the chapters and build DIR/_build/html")
+    book.add_argument("folder", type=Path, nargs="?", default=Path(), metavar="DIR")
+    book.add_argument("--corpus", help=f"build a book of this corpus: {CORPUS}")
+    book.add_argument("--n-seeds", metavar="N", help="20 by default")
+    _add_set(book)
+
+    charts = _command(commands, "charts", "save the charts of an executed chapter")
+    charts.add_argument("notebook", type=Path)
+    charts.add_argument("-o", "--output", type=Path, metavar="DIR", required=True)
+    charts.add_argument("--format", choices=["svg", "pdf", "png"], default="svg")
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "acorns", description="The ACORNS-NMF model of word learning, and its analyses."
+    )
+    parser.add_argument("--version", action="version", version=f"acornslib {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for add in (_add_book, _add_corpora, _add_running, _add_scoring):
+        add(commands)
+    return parser
+
+
+def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
+    print(f"acorns: warning: {message}", file=sys.stderr)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = make_parser().parse_args(argv)
+    from .commands import COMMANDS  # only now, so that --help is quick
+
+    try:
+        with warnings.catch_warnings(action="default", category=Notice):
+            warnings.showwarning = _show_warning
+            return COMMANDS[arguments.command](arguments) or 0
+    except BrokenPipeError:  # as under `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (InputError, OSError) as error:
+        print(f"acorns: error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130

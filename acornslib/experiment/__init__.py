@@ -1,0 +1,1 @@
+"""Experiments: a schedule, one run, a cohort of runs, and a trained model to keep."""

@@ -1,0 +1,121 @@
+"""One run: a learner follows a schedule, is tested at checkpoints, and yields activations."""
+
+from dataclasses import asdict
+
+import numpy as np
+import pandas as pd
+
+from .. import __version__
+from .._io.cache import digest
+from ..activations import PREFIX
+from ..errors import InputError
+from ..learners.nmf import Learner
+from ..options import Design, Settings, as_design
+from ..speech.counts import Speech
+from .schedule import Schedule, make_schedule
+
+MAX_ROWS = 20_000_000
+
+
+def new_learner(speech: Speech, settings: Settings | None, seed: int) -> Learner:
+    """Make an untrained learner. Its label mass belongs to the corpus, not to the design."""
+    totals = speech.counts.sum(axis=1)[(speech.utterances.split == "train").to_numpy()]
+    return Learner(
+        speech.keywords,
+        n_features=speech.counts.shape[1],
+        mean_count=totals.mean(dtype=float),
+        settings=settings,
+        seed=seed,
+    )
+
+
+def tested_rows(speech: Speech, n_checkpoints: int) -> np.ndarray:
+    rows = np.flatnonzero(speech.utterances.split != "train")
+    if not len(rows):
+        raise InputError(f"{speech.name} has no test utterances. Give some the split test.")
+    if len(rows) * n_checkpoints > MAX_ROWS:
+        raise InputError(
+            f"{n_checkpoints:,} checkpoints x {len(rows):,} tests exceed the limit of "
+            f"{MAX_ROWS:,} rows. Raise later_step, or give fewer checkpoints."
+        )
+    return rows
+
+
+def _speaker_status(speech: Speech, schedule: Schedule, rows: np.ndarray, mixed: bool) -> pd.Series:
+    """Say for each checkpoint and test whether its speaker was unheard, current or past."""
+    speakers = pd.factorize(speech.utterances.speaker)[0]
+    heard, at = speakers[schedule.rows], np.array(schedule.checkpoints)[:, None]
+    first_heard = np.full(speakers.max() + 1, len(heard))
+    np.minimum.at(first_heard, heard, np.arange(len(heard)))
+    current = mixed | (heard[at - 1] == speakers[rows])
+    status = np.where(first_heard[speakers[rows]] >= at, 0, np.where(current, 1, 2))
+    return pd.Series(pd.array(["unheard", "current", "past"], dtype=str).take(status.ravel()))
+
+
+def run_experiment(
+    speech: Speech,
+    *,
+    condition: str | Design = "blocked",
+    seed: int = 0,
+    settings: Settings | None = None,
+) -> pd.DataFrame:
+    """Train one learner, test it frozen at each checkpoint, and return its raw activations.
+
+    Args:
+        speech: From `encode`, or your own `Speech`.
+        condition: `"blocked"`, `"mixed"`, or a `Design`.
+        seed: Fixes the learner's start and the order of the utterances.
+        settings: The learner's settings; the defaults if unset.
+
+    Returns:
+        One row for each checkpoint and test utterance, with `condition, seed, n_trained, utterance,
+        speaker, keyword`, an `act_<keyword>` for each keyword, `speaker_status`, and the
+        corpus's other columns. A corpus with probes adds `split` and `familiarity`.
+        The provenance is in `attrs`.
+
+    >>> from acornslib import encode, load_corpus
+    >>> len(run_experiment(encode(load_corpus("synthetic")), condition="mixed"))
+    40320
+    """
+    design = as_design(condition)
+    schedule = make_schedule(speech, design, seed)
+    rows = tested_rows(speech, len(schedule.checkpoints))
+    tests, test_counts = speech.utterances.iloc[rows], speech.counts[rows]
+    has_probes = (tests.split == "probe").any()
+
+    learner = new_learner(speech, settings, seed)
+    shape = len(schedule.checkpoints), len(rows)
+    activations, familiarity = np.empty((len(speech.keywords), *shape)), []
+    for index, checkpoint in enumerate(schedule.checkpoints):
+        new = slice(learner.n_trained, checkpoint)
+        learner.partial_fit(speech.counts[schedule.rows[new]], schedule.keywords[new].tolist())
+        response = learner._respond(test_counts, with_familiarity=has_probes)
+        activations[:, index] = response[0].T
+        familiarity.append(response[1])
+
+    repeated = tests.iloc[np.tile(np.arange(len(rows)), shape[0])].reset_index(drop=True)
+    columns = {
+        "condition": design.condition,
+        "seed": int(seed),
+        "n_trained": np.repeat(schedule.checkpoints, len(rows)),
+        **{name: repeated.pop(name) for name in ("utterance", "speaker", "keyword")},
+        **{PREFIX + name: activations[k].ravel() for k, name in enumerate(speech.keywords)},
+        "speaker_status": _speaker_status(speech, schedule, rows, design.mixed),
+        **{name: repeated[name] for name in repeated if name != "split" or has_probes},
+    }
+    if has_probes:
+        columns["familiarity"] = np.concatenate(familiarity)
+    table = pd.DataFrame(columns, copy=False)
+    table.attrs = {
+        "acornslib": __version__,
+        "corpus": speech.name,
+        "corpus_digest": speech._digest,
+        "front_end": speech.front_end and asdict(speech.front_end),
+        "settings": asdict(learner.settings),
+        # pandas copies attrs at every step, which a listed order would make very slow.
+        "design": {**asdict(design), "utterance_order": digest(design.utterance_order)}
+        if design.utterance_order
+        else asdict(design),
+        "blocks": asdict(schedule.blocks),
+    }
+    return table

@@ -1,0 +1,1 @@
+"""The model: its equations on count vectors, and their compiled loops."""

@@ -1,0 +1,1 @@
+"""Sound to counts: features, codebooks, and the `Speech` that an experiment takes."""

@@ -1,0 +1,105 @@
+"""Histograms of acoustic co-occurrence: samples to MFCC streams, and frame labels to counts."""
+
+import functools
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import sparse
+
+from ..corpora.audio import RATE_HZ
+from ..corpora.corpus import FrameLabels
+from ..options import FrontEnd
+
+LEVEL_RMS = 0.1
+STREAMS = ("static", "delta", "delta-delta")
+_DELTA_WIDTH = 9
+
+
+def seconds_needed(front_end: FrontEnd) -> float:
+    """Return the length of the shortest clip that holds a pair at the longest lag."""
+    return (front_end.window_ms + max(front_end.lags) * front_end.hop_ms) / 1000
+
+
+@functools.cache
+def _mel_filters(n_fft: int, n_mels: int) -> np.ndarray:
+    import librosa
+
+    return librosa.filters.mel(
+        sr=RATE_HZ, n_fft=n_fft, n_mels=n_mels, fmin=0, fmax=RATE_HZ / 2, htk=False, norm="slaney"
+    )
+
+
+def log_mel_spectra(clips: Sequence[np.ndarray], front_end: FrontEnd) -> list[np.ndarray]:
+    """Return each clip's spectrogram in dB, mel bands x frames, with its level normalised.
+
+    The clips share one transform, which is several times faster than one each. Every clip
+    starts on a frame, and frames that reach into the next clip are dropped.
+    """
+    import librosa  # slow to import, and needed only where there is audio
+
+    window, hop = (RATE_HZ * ms // 1000 for ms in (front_end.window_ms, front_end.hop_ms))
+    starts = np.cumsum([0] + [-(-len(clip) // hop) for clip in clips])
+    joined = np.zeros(starts[-1] * hop, np.float32)
+    for start, clip in zip(starts * hop, clips, strict=False):
+        rms = np.sqrt(np.mean(np.square(clip, dtype=np.float64)))
+        joined[start : start + len(clip)] = clip * float(LEVEL_RMS / rms)
+    spectrum = librosa.stft(
+        joined, n_fft=window, hop_length=hop, win_length=window, window="hamming", center=False
+    )
+    power = _mel_filters(window, front_end.n_mels) @ (spectrum.real**2 + spectrum.imag**2)
+    return [
+        librosa.power_to_db(
+            power[:, start : start + 1 + (len(clip) - window) // hop],
+            ref=1.0,
+            amin=1e-10,
+            top_db=80.0,
+        )
+        for start, clip in zip(starts, clips, strict=False)
+    ]
+
+
+def mfcc_streams(clips: Sequence[np.ndarray], front_end: FrontEnd) -> list[np.ndarray]:
+    """Return each clip's MFCCs and their two deltas, frames x streams x coefficients."""
+    import librosa
+
+    # Repeating each clip's edges keeps its neighbours out of its deltas.
+    margin = _DELTA_WIDTH // 2
+    padded = [
+        spectra[:, np.arange(-margin, spectra.shape[1] + margin).clip(0, spectra.shape[1] - 1)]
+        for spectra in log_mel_spectra(clips, front_end)
+    ]
+    static = librosa.feature.mfcc(
+        S=np.hstack(padded), n_mfcc=front_end.n_mfcc, dct_type=2, norm="ortho", lifter=0
+    )
+    deltas = [
+        librosa.feature.delta(static, width=_DELTA_WIDTH, order=order, mode="nearest")
+        for order in (1, 2)
+    ]
+    frames = np.stack([stream.T for stream in (static, *deltas)], axis=1)
+    ends = np.cumsum([each.shape[1] for each in padded])
+    return [each[margin:-margin] for each in np.split(frames, ends[:-1])]
+
+
+def count_pairs(labels: FrameLabels, lags: Sequence[int]) -> sparse.csr_array:
+    """Count the ordered label pairs of each utterance, at each lag, in each stream.
+
+    Columns run through the streams, within them the lags, then the first label and the second.
+    """
+    sizes = np.array(labels.sizes, np.int32)
+    widths = sizes**2 * len(lags)
+    firsts = (np.cumsum(widths) - widths).astype(np.int32)
+    columns, counts = [], []
+    for index in range(len(labels.lengths)):
+        frames = labels.of(index).astype(np.int32)
+        pairs = [
+            firsts + position * sizes**2 + frames[:-lag] * sizes + frames[lag:]
+            for position, lag in enumerate(lags)
+        ]
+        found, times = np.unique(np.concatenate(pairs), return_counts=True)
+        columns.append(found)
+        counts.append(times.astype(np.float32))
+    indptr = np.cumsum([0, *map(len, columns)], dtype=np.int32)
+    return sparse.csr_array(
+        (np.concatenate(counts), np.concatenate(columns), indptr),
+        shape=(len(columns), int(widths.sum())),
+    )

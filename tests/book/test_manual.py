@@ -1,0 +1,127 @@
+"""Runs the manual's commands and examples, page by page, on a small study.
+
+A block is left out only if a line `% not run: REASON` stands above it.
+"""
+
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import soundfile
+from praatio import textgrid
+
+from acornslib import load_corpus
+from acornslib._io.files import shipped
+from acornslib._io.tables import select
+from acornslib.corpora.audio import ClipReader
+
+DUTCH = {"bath": "bad", "book": "boek", "bottle": "fles", "car": "auto", "shoe": "schoen"}
+SPEAKERS = {"A": "anna", "B": "bram", "C": "carla"}
+
+
+def blocks(page):
+    text = shipped("book", "manual", f"{page}.md").read_text("utf-8")
+    found = re.findall(r"(% not run: [^\n]+\n)?```(\w+)\n(.*?)```", text, re.DOTALL)
+    return [(language, code) for skipped, language, code in found if not skipped]
+
+
+def follow(page):
+    """Run a page's blocks in order. A YAML block is saved as the file named in its first line."""
+    session = {}
+    for language, code in blocks(page):
+        if language == "python":
+            exec(code, session)
+        elif language == "yaml":
+            Path(code.split("\n")[0].removeprefix("# ")).write_text(code)
+        elif language == "bash":
+            done = subprocess.run(["bash", "-e", "-c", code], capture_output=True, text=True)
+            assert done.returncode == 0, f"{code}\n{done.stderr[-3000:]}"
+    return session
+
+
+def record_study():
+    """Long recordings with TextGrids: three synthetic voices, five words, unequal counts."""
+    corpus = load_corpus("synthetic")
+    for folder in ("recordings", "clips"):
+        Path(folder).mkdir()
+    for s, (voice, speaker) in enumerate(SPEAKERS.items()):
+        rows = select(corpus.utterances, speaker=voice, keyword=list(DUTCH))
+        rows = rows.groupby("keyword").sample(10 + 2 * s, random_state=0)[s:]
+        with ClipReader() as reader:
+            clips = [reader.read(corpus.clips[row]) for row in rows.index]
+        times = np.cumsum([0, *map(len, clips)]) / 16_000
+        labels = [f"kijk, een {DUTCH[keyword]}" for keyword in rows.keyword]
+        grid = textgrid.Textgrid()
+        grid.addTier(
+            textgrid.IntervalTier("utterances", list(zip(times, times[1:], labels, strict=False)))
+        )
+        grid.save(f"recordings/{speaker}_1.TextGrid", "long_textgrid", includeBlankSpaces=True)
+        soundfile.write(f"recordings/{speaker}_1.wav", np.concatenate(clips), 16_000)
+        soundfile.write(f"clips/{DUTCH[rows.keyword.iloc[0]]}_{speaker}_1.wav", clips[0], 16_000)
+    shutil.copy("clips/bad_anna_1.wav", "new.wav")
+
+
+pytestmark = pytest.mark.skipif(not shutil.which("bash"), reason="the manual's commands need bash")
+
+
+def test_your_own_recordings():
+    record_study()
+    follow("recordings")
+    book = Path("my-study/_build/html/book")
+    assert "your recordings (recordings.csv), with 5 keywords" in (
+        book / "your-book.html"
+    ).read_text("utf-8")
+    assert "only with nine keywords" in (book / "scorecard.html").read_text("utf-8")
+    assert "n/a" not in re.sub(
+        "<script.*?</script>", "", (book / "thresholds.html").read_text("utf-8"), flags=re.DOTALL
+    )
+
+
+def test_scoring_other_data():
+    rows = [
+        (c, t, ms, ["target", "distractor"][ms // 250 % 3 == c])
+        for c in range(3)
+        for t in range(2)
+        for ms in range(0, 2000, 25)
+    ]
+    looks = pd.DataFrame(rows, columns=["administration_id", "trial_id", "t_norm", "aoi"])
+    looks.to_csv("aoi_timepoints.csv", index=False)
+    looks.set_axis(["ParticipantName", "Trial", "TimeFromTrialOnset", "AOI"], axis=1).assign(
+        Trial=looks.trial_id.map({0: "FamiliarCow", 1: "FamiliarSpoon"}),
+        TimeFromTrialOnset=looks.t_norm + 15500,
+        AOI=looks.aoi.map({"target": "Animate", "distractor": "Inanimate"}),
+    ).to_csv("looks.csv", index=False)
+    follow("other-data")
+    assert len(pd.read_csv("trials.csv")) == 6
+    assert set(pd.read_csv("responses.csv").speaker_status) == {"unheard", "current", "past"}
+
+
+def test_the_export_in_r():
+    if (
+        not shutil.which("Rscript")
+        or subprocess.run(["Rscript", "-e", "library(lme4)"], capture_output=True).returncode
+    ):
+        pytest.skip("R with lme4 is not installed")
+    (*_, (_, export), (_, code)) = (b for b in blocks("other-data") if "responses.csv" in b[1])
+    subprocess.run(["bash", "-e", "-c", export], check=True)
+    done = subprocess.run(["Rscript", "-e", code], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert re.search(r"speaker_statusunheard +-\d", done.stdout)
+
+
+def test_running_chapters():
+    shutil.copytree(shipped("book"), "book")
+    follow("chapters")
+    assert len(list(Path("figures").glob("*.pdf"))) == 3
+
+
+def test_sweeps():
+    assert len(follow("sweeps")["runs"]) == 4
+
+
+def test_the_api_example():
+    assert "undecided" in follow("api")["scores"]

@@ -1,0 +1,191 @@
+import json
+import os
+import signal
+import socket
+import subprocess
+import time
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from filelock import FileLock
+
+import acornslib
+from acornslib import InputError, Notice, sweep
+from acornslib.experiment.summary import Summary, summarise
+from acornslib.studies.multiverse import DISTRIBUTIONS
+from acornslib.sweeps.spec import read_spec
+
+SPEC = {
+    "condition": ["blocked", "mixed"],
+    "n_seeds": 6,
+    "set": {"n_train": 360, "checkpoints": [90, 360]},
+    "grid": {"test_iterations": [2, 30]},
+}
+TINY = {"set": SPEC["set"], "n_seeds": 2}
+posix = pytest.mark.skipif(os.name != "posix", reason="kills a process group")
+
+
+def tables(folder):
+    return {
+        name: pd.read_parquet(Path(folder, f"{name}.parquet"))
+        for name in (*Summary._fields, "runs")
+    }
+
+
+def assert_same(folder, other):
+    for ours, theirs in zip(tables(folder).values(), tables(other).values(), strict=True):
+        pd.testing.assert_frame_equal(ours, theirs, check_exact=True)
+
+
+def finished(folder):
+    return {path: path.stat().st_mtime_ns for path in Path(folder).glob("runs/*.zip")}
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 180
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+@contextmanager
+def process(*command):
+    started = subprocess.Popen(command, start_new_session=True, stderr=subprocess.DEVNULL)
+    try:
+        yield started
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(started.pid, signal.SIGKILL)
+        started.wait()
+
+
+@pytest.fixture(scope="module")
+def unbroken(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("sweep")
+    sweep(SPEC, folder)
+    return folder
+
+
+def test_a_sweep_holds_the_summaries_of_plain_runs(unbroken, synthetic):
+    found = tables(unbroken)
+    assert len(found["runs"]) == 24
+    design, settings = (
+        acornslib.Design(mixed=True, **SPEC["set"]),
+        acornslib.Settings(test_iterations=30),
+    )
+    expected = summarise(
+        acornslib.run_experiment(synthetic, condition=design, seed=4, settings=settings)
+    )
+    ours = found["keywords"].query("condition == 'mixed' and seed == 4 and test_iterations == 30")
+    np.testing.assert_array_equal(ours.fuzzy, expected.keywords.fuzzy)
+
+
+@posix
+def test_a_killed_sweep_finishes_the_rest(unbroken, acorns):
+    Path("spec.yml").write_text(json.dumps(SPEC))
+    with process("acorns", "sweep", "spec.yml", "-o", "out"):
+        wait_for(lambda: len(finished("out")) >= 3)
+    before = finished("out")
+    assert len(before) < 24
+    damaged = before.popitem()[0]
+    damaged.write_bytes(damaged.read_bytes()[:-50])
+    assert acorns("sweep", "spec.yml", "-o", "out")[0] == 0
+    assert before.items() <= finished("out").items()
+    assert_same("out", unbroken)
+
+
+@posix
+def test_a_cluster_that_loses_a_worker_gives_the_local_results(unbroken):
+    distributed = pytest.importorskip("distributed", reason="the cluster extra is not installed")
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = str(probe.getsockname()[1])
+    address = f"tcp://127.0.0.1:{port}"
+    quiet = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    Path("spec.yml").write_text(json.dumps(SPEC))
+    Path("elsewhere").mkdir()
+    with ExitStack() as stack:
+        stack.enter_context(process("dask", "scheduler", "--port", port, *quiet))
+        worker = (
+            f"cd elsewhere && ACORNS_CACHE=. exec dask worker {address} --nthreads 1 --no-nanny "
+            f"{' '.join(quiet)}"
+        )
+        workers = [stack.enter_context(process("sh", "-c", worker)) for _ in range(2)]
+        with distributed.Client(address, timeout=120) as client:
+            client.wait_for_workers(2, timeout=120)
+        run = stack.enter_context(
+            process("acorns", "sweep", "spec.yml", "-o", "out", "--scheduler", address)
+        )
+        wait_for(lambda: len(finished("out")) >= 4)
+        workers[0].kill()
+        assert len(finished("out")) < 24
+        assert run.wait(180) == 0
+    assert not list(Path("elsewhere").iterdir())  # workers need no shared disk
+    assert_same("out", unbroken)
+
+
+def test_a_folder_is_never_mixed_or_overwritten():
+    sweep(TINY, "out", n_jobs=1)
+    before = finished("out")
+    with pytest.raises(InputError, match="differs in n_seeds"):
+        sweep(TINY | {"n_seeds": 3}, "out")
+    with FileLock("out/.lock"), pytest.raises(InputError, match="Another sweep"):
+        sweep(TINY, "out")
+    with pytest.raises(InputError, match="holds other files"):
+        sweep(TINY, ".")
+    assert finished("out") == before
+
+
+def test_a_failed_run_does_not_lose_the_others():
+    with pytest.warns(Notice, match="runs failed: 2, 3. There is no speaker 'Z'"):
+        runs = sweep(
+            TINY | {"grid": {"test_only_speakers": [["A"], ["Z"], ["C", "D"]]}}, "out", n_jobs=1
+        )
+    assert (runs.error != "").tolist() == [False, False, True, True, False, False]
+    assert tables("out")["keywords"].test_only_speakers.unique().tolist() == ["A", "C,D"]
+
+
+def test_csv_and_activations_on_request():
+    sweep(TINY, "out", n_jobs=1)
+    sweep(TINY, "out", n_jobs=1, csv=True, activations=True)
+    assert len(acornslib.read_activations("out/activations/000001.parquet")) == 1440
+    np.testing.assert_allclose(
+        pd.read_csv("out/keywords.csv").fuzzy, tables("out")["keywords"].fuzzy
+    )
+
+
+def settings_of(**spec):
+    return pd.DataFrame(run.varied for run in read_spec(spec).runs({"synthetic": "ABCD"}))
+
+
+def test_samples_follow_their_distributions_and_extend_each_other():
+    drawn = settings_of(sample=DISTRIBUTIONS, n_samples=2000)
+    assert (drawn.forgetting == 1).mean() == pytest.approx(0.1, abs=0.02)
+    assert drawn.forgetting[drawn.forgetting < 1].median() == pytest.approx(0.999, abs=2e-4)
+    assert drawn.smoothing.median() == pytest.approx(1000**0.5, rel=0.2)
+    assert set(drawn.memory) == set(range(1, 11))
+    assert drawn[:5].equals(settings_of(sample=DISTRIBUTIONS, n_samples=5))
+    assert settings_of(grid={"speaker_order": "all"}).speaker_order.nunique() == 24
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("grd: {}", "Did you mean 'grid'"),
+        ("grid: {forgeting: [1]}", "Did you mean 'forgetting'"),
+        ("grid: {forgetting: [0.99, 99]}", "from 0.5 to 1"),
+        ("seeds: 20", "use n_seeds"),
+        ("set: {rank: 9}\ngrid: {rank: [9]}", "more than one"),
+        ("sample: {rank: {log_uniform: [90, 20]}}", "cannot be sampled"),
+        ("n_seeds: 1000000\ncondition: [blocked, mixed]", "over the limit"),
+        ("grid: [", "not valid YAML"),
+    ],
+)
+def test_bad_specs(text, message):
+    Path("spec.yml").write_text(text)
+    with pytest.raises(InputError, match=message):
+        sweep("spec.yml", "out")
+    assert not Path("out").exists()
