@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: book test install lint notebooks results bench
+.PHONY: book test quick install lint notebooks results bench
 
 book: install
 	$(BIN)/acorns book
 
 test: install
 	$(BIN)/pytest --nbval
+
+quick: install
+	$(BIN)/pytest tests -m "not slow"
 
 install: .venv/.installed
 
@@ -22,13 +25,13 @@ lint: install
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 
-# ONLY=name limits these three to one chapter, one study or one benchmark.
+# ONLY=name limits these three to one chapter or one benchmark.
 notebooks: install
-	$(BIN)/python -m acornslib._book $(ONLY)
+	$(BIN)/python -m acornslib._book notebooks $(ONLY)
 	$(BIN)/acorns charts book/index.ipynb -o book/images --format svg
 
 results: install
-	$(BIN)/python -m acornslib.studies $(ONLY)
+	$(BIN)/python -m acornslib._book results $(ONLY)
 
 bench: install
 	$(BIN)/python -m benchmarks $(ONLY)

@@ -26,8 +26,8 @@ sphinx:
     default_role: literal
     myst_heading_anchors: 3
     nb_render_markdown_format: myst
-    nb_code_prompt_show: Show the parameters
-    nb_code_prompt_hide: Hide the parameters
+    nb_code_prompt_show: Show the code
+    nb_code_prompt_hide: Hide the code
     html_context:
       default_mode: auto
     html_theme_options:

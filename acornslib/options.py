@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
-from typing import Any, ClassVar, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Self
 
 from ._io import parameters as p
 from ._io.parameters import Checked, option
@@ -144,6 +144,10 @@ class Design(Checked):
             return f"blocks of {self.block_length}"
         return "mixed" if self.mixed else "blocked"
 
+    def as_mixed(self) -> Self:
+        """Return the twin of this design in which the speakers are shuffled throughout."""
+        return replace(self, mixed=True, block_length=None, utterance_order=None)
+
 
 CONDITIONS = ("blocked", "mixed")
 OPTIONS = {field.name: field for kind in (FrontEnd, Settings, Design) for field in fields(kind)}
@@ -180,20 +184,7 @@ def sort_options(values: Mapping[str, Any], condition: str = "blocked") -> Optio
     return Options(*parts)
 
 
-def _changed(given: Any) -> dict[str, Any]:
-    """Keep the checked options that differ from the defaults."""
-    values = sort_options(dict(given)).by_name()
+def changed(*parts: Checked) -> dict[str, Any]:
+    """Return the options that differ from their defaults, by name."""
+    values = {field.name: getattr(part, field.name) for part in parts for field in fields(part)}
     return {name: value for name, value in values.items() if value != OPTIONS[name].default}
-
-
-@dataclass(frozen=True, kw_only=True)
-class Analysis(Checked):
-    """The parameters of a chapter or a study: its own fields, and some options of a run."""
-
-    takes: ClassVar[Sequence[str]] = ()  # the options that its user may set
-
-    options: Mapping[str, Any] = option((), _changed, "Options of a run, by name")
-
-    @property
-    def settings(self) -> Settings:
-        return sort_options(self.options).settings

@@ -25,6 +25,13 @@ from .errors import InputError, notify
 
 TOLERANCE = 1e-9  # for ties and for equality with a threshold
 MEASURES = ["n", "chance", "crisp", "fuzzy", "correct", "incorrect", "undecided"]
+_PROPORTIONS = {*MEASURES[1:], "accuracy", "share", "winner_share", "target_share", "lead"}
+
+
+def is_proportion(column: pd.Series) -> bool:
+    """Tell whether a column is one that pages and charts show in per cent."""
+    is_number = column.dtype.kind in "iuf"
+    return column.name in _PROPORTIONS and is_number and column.dropna().between(0, 1).all()
 
 
 class Judged(NamedTuple):

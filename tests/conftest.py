@@ -12,10 +12,10 @@ import soundfile
 from hypothesis import settings
 
 import acornslib
+from acornslib._io.download import local_copy
 from acornslib.cli import main
 from acornslib.corpora import caregiver, fsdd
-from acornslib.corpora.download import local_copy
-from acornslib.studies.infants import CHILDREN
+from acornslib.gaze import samples
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -25,7 +25,7 @@ if os.environ.get("ACORNS_DATA"):  # tests change folder
 SOURCES = {
     "caregiver-y2": [caregiver.FRAMES, caregiver.TRANSCRIPTS],
     "fsdd": [fsdd.ARCHIVE],
-    "children": [CHILDREN],
+    "children": list(samples.NAMED.values()),
 }
 
 

@@ -1,6 +1,7 @@
 import ast
 import doctest
 import inspect
+import operator
 from pathlib import Path
 
 import nbformat
@@ -11,9 +12,9 @@ import acornslib
 PACKAGE = Path(acornslib.__file__).parent
 # Along the data's flow. A module may import only those before it.
 ORDER = [
-    *("errors", "_io", "options", "intervals", "activations", "scoring"),
+    *("errors", "_io", "options", "activations", "scoring", "stats", "plot"),
     *("gaze", "corpora", "speech", "learners"),
-    *("experiment", "sweeps", "claims", "studies", "_book", "cli"),
+    *("experiment", "sweeps", "claims", "notebook", "_book", "cli"),
 ]
 
 
@@ -36,9 +37,15 @@ def test_imports_point_one_way():
         assert set(imports(path)) <= allowed, path
 
 
-@pytest.mark.parametrize("name", acornslib.__all__)
+def public_names():
+    for name in acornslib.__all__:
+        inner = getattr(getattr(acornslib, name), "__all__", None)
+        yield from [f"{name}.{each}" for each in inner] if inner else [name]
+
+
+@pytest.mark.parametrize("name", list(public_names()))
 def test_a_public_name_is_documented_and_its_examples_run(name):
-    public = getattr(acornslib, name)
+    public = operator.attrgetter(name)(acornslib)
     assert inspect.getdoc(public)
     assert f":: acornslib.{name}\n" in (PACKAGE.parent / "book/manual/api.md").read_text("utf-8")
     for example in doctest.DocTestFinder().find(public, name):

@@ -135,6 +135,7 @@ def test_scaling_rows_and_reordering_columns_change_nothing(table, theta):
 
 
 @given(tables())
+@pytest.mark.slow
 def test_outcomes_sum_to_one_and_only_turn_undecided(table):
     levels = np.linspace(0, 1, 11)
     absolute, relative = score(table, theta_abs=levels), score(table, theta_rel=levels)

@@ -1,1 +1,20 @@
-"""What only the book needs. Nothing here is public."""
+"""The Sphinx extension and the build. Nothing here is public."""
+
+from typing import NoReturn
+
+from .._io.files import shipped
+from ..errors import InputError
+
+
+def refuse_old_chapter() -> NoReturn:
+    raise InputError(
+        "This notebook is a copy of a chapter from acornslib 0.1.0, whose cells called private "
+        f"code that now stands in the chapters themselves. Take a new copy from {shipped('book')}. "
+        "It has the same name and takes the same parameters."
+    )
+
+
+def __getattr__(name: str) -> NoReturn:
+    if name == "curves":  # some old chapters import this first, and the others `chapter`
+        refuse_old_chapter()
+    raise AttributeError(name)

@@ -1,14 +1,34 @@
-"""Refresh the committed notebooks: `python -m acornslib._book [NAME ...]`, or `make notebooks`."""
+"""Refresh what is committed: `python -m acornslib._book {notebooks,results} [NAME ...]`."""
 
+import os
 import sys
 
-from .._io.files import shipped
+from .._io.files import write_bundle
 from .._io.parameters import refuse_unknown
-from .build import execute
+from .build import execute_all, shipped_chapters
+from .results import fixed_arithmetic, remake, storing_chapters
+
+
+def remake_labels() -> None:
+    from ..corpora import synthetic
+    from ..options import FrontEnd
+    from ..speech.encoding import label_audio
+
+    write_bundle(synthetic.LABELS, label_audio(synthetic.load(), FrontEnd(), None), compress=True)
+
+
+def main(what: str, *names: str) -> None:
+    if what == "results":
+        os.environ.update(fixed_arithmetic())
+        refuse_unknown(names, ["labels", *storing_chapters()], "stored result")
+        for name in names or storing_chapters():  # labels only on request: they move every result
+            print(f"Computing {name}", file=sys.stderr)
+            remake_labels() if name == "labels" else remake(name)
+    else:
+        chapters = shipped_chapters()
+        refuse_unknown(names, chapters, "chapter")
+        execute_all([chapters[name] for name in names or chapters], {})
+
 
 if __name__ == "__main__":
-    notebooks = {path.stem: path for path in sorted(shipped("book").glob("*.ipynb"))}
-    refuse_unknown(sys.argv[1:], notebooks, "chapter")
-    for name in sys.argv[1:] or notebooks:
-        print(f"Executing {name}", file=sys.stderr)
-        execute(notebooks[name], {})
+    main(*sys.argv[1:])

@@ -5,7 +5,8 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +17,15 @@ import zmq
 from filelock import FileLock, Timeout
 from traitlets.config import Config
 
+from .._io import parameters as p
 from .._io.files import replacing, shipped
-from ..corpora import NAMED
+from ..corpora import NAMED, load_corpus
 from ..errors import InputError
-from .cohort import Replication
+from ..experiment.schedule import make_schedule
+from ..learners.nmf import check_size
+from ..notebook.parameters import LIMITS
+from ..options import OPTIONS, changed, sort_options
+from ..speech.encoding import encode
 
 # A book of the user's own corpus. These pages link only to each other.
 OWN_TOC = {
@@ -45,13 +51,26 @@ def chapters(toc: Mapping[str, Any], root: Path) -> list[Path]:
     return [page for page in pages if page.exists()]
 
 
+def shipped_chapters() -> dict[str, Path]:
+    """Return every notebook by name: those of the book, in its order, and then the others."""
+    listed = chapters(yaml.safe_load(shipped("_toc.yml").read_bytes()), shipped())
+    return {path.stem: path for path in [*listed, *sorted(shipped("book").glob("*.ipynb"))]}
+
+
 def execute(path: Path, parameters: Mapping[str, Any]) -> None:
-    """Execute a notebook in place, with those of the parameters that it declares."""
-    declared = papermill.inspect_notebook(path)
-    own = {name: value for name, value in parameters.items() if name in declared}
+    """Execute a notebook in place."""
+    for name in ("ACORNS_CACHE", "ACORNS_DATA"):  # it runs in its own folder
+        if os.environ.get(name):
+            os.environ[name] = str(Path(os.environ[name]).absolute())
     try:
         notebook = papermill.execute_notebook(
-            path, None, own, progress_bar=False, config=_ENCRYPTED, cwd=str(path.parent)
+            path,
+            None,
+            dict(parameters),
+            progress_bar=False,
+            config=_ENCRYPTED,
+            extra_arguments=["--IPKernelApp.log_level=CRITICAL"],  # it logs its own shutdown
+            resources={"metadata": {"path": str(path.parent)}},  # `cwd` would move every thread
         )
     except papermill.PapermillExecutionError as error:
         if error.ename == InputError.__name__:
@@ -71,6 +90,21 @@ def execute(path: Path, parameters: Mapping[str, Any]) -> None:
         nbformat.write(notebook, partial)
 
 
+def execute_all(notebooks: Iterable[Path], parameters: Mapping[str, Any]) -> None:
+    """Execute notebooks two at a time, each with those of the parameters that it declares."""
+
+    def execute_one(path: Path) -> None:
+        print(f"Executing {path.name}\n", end="", file=sys.stderr)
+        declared = papermill.inspect_notebook(path)
+        execute(path, {name: value for name, value in parameters.items() if name in declared})
+
+    pool = ThreadPoolExecutor(2)
+    try:
+        list(pool.map(execute_one, notebooks))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
 def copy_sources(source: Path, own_corpus: bool = False) -> Mapping[str, Any]:
     """Lay the book's sources in a folder, and return its table of contents."""
     if source.exists() and not (source / _MARKER).exists():
@@ -79,7 +113,8 @@ def copy_sources(source: Path, own_corpus: bool = False) -> Mapping[str, Any]:
     source.mkdir(parents=True)
     (source / _MARKER).touch()
     for file in [shipped("_config.yml"), *shipped("book").rglob("*.*")]:
-        if not (relative := file.relative_to(shipped())).parent.name.startswith("."):
+        relative = file.relative_to(shipped())
+        if not any(part.startswith(".") for part in relative.parts):
             (source / relative).parent.mkdir(exist_ok=True)
             shutil.copyfile(file, source / relative)
     toc = OWN_TOC if own_corpus else yaml.safe_load(shipped("_toc.yml").read_bytes())
@@ -99,28 +134,31 @@ def render_html(source: Path, html: Path) -> None:
     (source / "_build" / "html").rename(html)
 
 
-def build(folder: Path, parameters: Mapping[str, Any]) -> Path:
-    """Build `folder/_build/html`. Any parameter makes it a book of the replication alone."""
-    parameters = dict(parameters)
+def _checked(parameters: Mapping[str, Any]) -> dict[str, Any]:
+    """Find the faults now, and not after the first chapter. Gives what the chapters take."""
     if "mixed" in parameters:
         raise InputError("The book runs both conditions, so mixed cannot be set.")
-    if parameters:  # find the faults now, and not after the first chapter
-        own = {name: parameters[name] for name in ("corpus", "n_seeds") if name in parameters}
-        checked = Replication(**own, options={k: v for k, v in parameters.items() if k not in own})
-        checked.check()
-        corpus = checked.corpus if checked.corpus in NAMED else str(Path(checked.corpus).absolute())
-        parameters = json.loads(json.dumps({**checked.options, **own, "corpus": corpus}))
-    for name in ("ACORNS_CACHE", "ACORNS_DATA"):  # the chapters run in another folder
-        if os.environ.get(name):
-            os.environ[name] = str(Path(os.environ[name]).absolute())
+    p.refuse_unknown(parameters, ["corpus", "n_seeds", *OPTIONS])
+    corpus = p.checked("corpus", parameters.get("corpus", "synthetic"), p.path)
+    own: dict[str, Any] = {"corpus": corpus if corpus in NAMED else str(Path(corpus).absolute())}
+    if "n_seeds" in parameters:
+        own["n_seeds"] = p.checked("n_seeds", parameters["n_seeds"], p.whole(*LIMITS["n_seeds"]))
+    options = sort_options({name: x for name, x in parameters.items() if name in OPTIONS})
+    speech = encode(load_corpus(corpus), front_end=options.front_end)
+    check_size(options.settings, speech.counts.shape[1], len(speech.keywords))
+    make_schedule(speech, options.design, 0)
+    return json.loads(json.dumps({**own, "options": changed(*options)}))
+
+
+def build(folder: Path, parameters: Mapping[str, Any]) -> Path:
+    """Build `folder/_build/html`. Any parameter makes it a book of the replication alone."""
+    parameters = _checked(parameters) if parameters else {}
     output = folder.absolute() / "_build"
     output.mkdir(parents=True, exist_ok=True)
     try:
         with FileLock(output / ".lock", timeout=0):
             toc = copy_sources(output / "source", own_corpus=bool(parameters))
-            for chapter in chapters(toc, output / "source"):
-                print(f"Executing {chapter.name}", file=sys.stderr)
-                execute(chapter, parameters)
+            execute_all(chapters(toc, output / "source"), parameters)
             print("Building the pages", file=sys.stderr)
             render_html(output / "source", output / "html")
     except Timeout:

@@ -7,7 +7,7 @@ import vl_convert
 
 from .._io.files import replacing
 from ..errors import InputError
-from .renderer import VEGA
+from ..notebook.renderer import VEGA
 
 PNG_SCALE = 4  # about 300 dpi at the size on screen
 

@@ -10,7 +10,7 @@ import vl_convert
 from docutils import nodes
 
 from .._io.parameters import Checked
-from .renderer import VEGA
+from ..notebook.renderer import VEGA
 
 STATIC = Path(__file__).parent / "static"
 
@@ -25,7 +25,7 @@ class ChartPlugin:
         if data.mime_type != VEGA:
             return None
         spec = json.dumps(data.content, separators=(",", ":")).replace("<", "\\u003c")
-        alt_text = html.escape(data.content["description"])
+        alt_text = html.escape(data.content.get("description", "A chart."))
         figure = (
             f'<figure class="chart" aria-label="{alt_text}"><div></div>'
             "<script "

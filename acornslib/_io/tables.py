@@ -206,7 +206,11 @@ def check_output(path: StrPath) -> Path:
 
 
 def write_table(frame: pd.DataFrame, path: StrPath) -> None:
-    """Write a table whole, with the format's version and `frame.attrs` as its provenance."""
+    """Write any table whole or not at all, as `.csv`, `.csv.gz` or `.parquet`.
+
+    `frame.attrs` is kept as its provenance, with the format's version: in Parquet's metadata, or
+    in `FILE.json` beside a CSV. The index is not written.
+    """
     path = check_output(path)
     about = {**frame.attrs, "format_version": FORMAT_VERSION}
     frame = frame.copy(deep=False)
@@ -230,3 +234,21 @@ def select(table: pd.DataFrame, **labels: Any) -> pd.DataFrame:
     for column, value in labels.items():
         keep &= table[column].isin(value if isinstance(value, list | tuple) else [value]).to_numpy()
     return table[keep]
+
+
+def column_names(table: pd.DataFrame, names: str | Iterable[str]) -> list[str]:
+    """Check that a user's table has a column, or each of several, and list them."""
+    if not isinstance(table, pd.DataFrame):
+        raise InputError(f"This takes a DataFrame, not {type(table).__name__}.")
+    if table.empty:
+        raise InputError("The table has no rows.")
+    names = [names] if isinstance(names, str) else list(dict.fromkeys(names))
+    refuse(f"There is no column {n!r}. {suggest(n, table)}" for n in names if n not in table)
+    refuse(f"Two columns are named {n!r}." for n in names if (table.columns == n).sum() > 1)
+    return names
+
+
+def require_numbers(table: pd.DataFrame, name: str) -> None:
+    column_names(table, name)
+    if not pd.api.types.is_numeric_dtype(table[name]):
+        raise InputError(f"The column {name!r} must hold numbers, and holds {table[name].dtype}.")

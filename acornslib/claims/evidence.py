@@ -15,6 +15,7 @@ from .._io.tables import select
 from ..experiment.summary import Summary
 
 N_PERMUTATIONS = 199
+_TIED_WITHIN_DECIMALS = 9  # crisp scores often tie, and a CPU's rounding must not pick the winner
 NO_FORGETTING = "blocked, no forgetting"
 
 
@@ -34,7 +35,7 @@ def _cube(table: pd.DataFrame, measure: str, **axes: Sequence[Any]) -> np.ndarra
 def lowest(values: np.ndarray) -> np.ndarray:
     """Of several quantities (seeds x any), return the one whose mean is lowest."""
     values = values.reshape(len(values), -1)
-    return values[:, values.mean(axis=0).argmin()]
+    return values[:, values.mean(axis=0).round(_TIED_WITHIN_DECIMALS).argmin()]
 
 
 def highest(values: np.ndarray) -> np.ndarray:
@@ -159,7 +160,8 @@ def chosen(
     pick: Callable[..., np.ndarray], choose_on: np.ndarray, measure_on: np.ndarray
 ) -> np.ndarray:
     """Pick along the last axis on some tokens (`np.argmax`, `np.argmin`); measure on others."""
-    return np.take_along_axis(measure_on, pick(choose_on, axis=-1)[..., None], axis=-1)[..., 0]
+    picked = pick(choose_on.round(_TIED_WITHIN_DECIMALS), axis=-1)
+    return np.take_along_axis(measure_on, picked[..., None], axis=-1)[..., 0]
 
 
 def gap(choose_on: np.ndarray, measure_on: np.ndarray) -> np.ndarray:

@@ -46,19 +46,20 @@ def _emit(table: pd.DataFrame, output: Path | None) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    from ..experiment.run import run_and_finish
+
     front_end, settings, design = sort_options(_assignments(arguments), arguments.condition)
     seed = p.checked("seed", arguments.seed, p.whole(0, 2**32))
     _guard(arguments.output, arguments.corpus, arguments.save_order, arguments.save_model)
     _guard(arguments.save_order, arguments.corpus, arguments.save_model)
     speech = acornslib.encode(acornslib.load_corpus(arguments.corpus), front_end=front_end)
-    activations = acornslib.run_experiment(speech, condition=design, seed=seed, settings=settings)
+    activations, learner = run_and_finish(speech, design, seed, settings)
     write_table(activations, arguments.output)
     if arguments.save_order:
         order = acornslib.training_order(speech, condition=design, seed=seed)
         write_table(order, arguments.save_order)
     if arguments.save_model:
-        model = acornslib.Model.train(speech, condition=design, seed=seed, settings=settings)
-        model.save(arguments.save_model)
+        acornslib.Model(learner, speech.front_end, speech.codebooks).save(arguments.save_model)
     _say(f"Wrote {len(activations):,} responses to {arguments.output}.")
 
 

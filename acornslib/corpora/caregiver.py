@@ -10,8 +10,8 @@ The speakers share a script, so the split is by sentence, once for all of them. 
 import numpy as np
 import pandas as pd
 
+from .._io.download import Source, fetch
 from .corpus import CORE, Corpus, FrameLabels
-from .download import Source, fetch
 
 _REPOSITORY = (
     "https://raw.githubusercontent.com/SPEECHCOG/jointmodel_2015/"

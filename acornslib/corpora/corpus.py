@@ -10,7 +10,7 @@ import pandas as pd
 
 from .._io.cache import digest
 from ..errors import InputError, suggest
-from .audio import Clip
+from .audio import RATE_HZ, Clip, ClipReader
 
 CORE = ["utterance", "speaker", "keyword", "split"]
 SPLITS = ["train", "test", "probe"]
@@ -37,9 +37,18 @@ class FrameLabels:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Corpus:
+    """Checked utterances, with their audio or their frame labels. `load_corpus` makes one.
+
+    Attributes:
+        name: What results call it.
+        utterances: One row an utterance: `utterance, speaker, keyword, split`, and whatever the
+            manifest added.
+        seconds: Each utterance's length.
+    """
+
     name: str
     utterances: pd.DataFrame
-    seconds: np.ndarray  # each utterance's length
+    seconds: np.ndarray
     clips: Sequence[Clip] = ()
     audio_digest: str = ""
     labels: FrameLabels | None = None  # in place of clips
@@ -47,6 +56,18 @@ class Corpus:
 
     def __repr__(self) -> str:
         return f"<Corpus {self.name!r}: {len(self.utterances)} utterances>"
+
+    @property
+    def has_audio(self) -> bool:
+        """False for a corpus that comes as frame labels, whose front end cannot be changed."""
+        return bool(self.clips)
+
+    def audio(self, row: int) -> tuple[np.ndarray, int]:
+        """Return the samples of the utterance at a position in `utterances`, and their rate."""
+        if not self.has_audio:
+            raise InputError(f"{self.name} has frame labels and no audio.")
+        with ClipReader() as reader:
+            return reader.read(self.clips[row]), RATE_HZ
 
     @property
     def digest(self) -> str:

@@ -11,10 +11,10 @@ import pandas as pd
 
 from .._io.cache import cache_folder
 from .._io.cells import Table
+from .._io.download import Source, fetch, local_copy
 from .._io.files import replacing
 from ..errors import InputError
 from .corpus import Corpus, draw_split
-from .download import Source, fetch, local_copy
 from .manifest import from_table
 
 _COMMIT = "26eb9aaf76e81b692f806f9140c2d2777410d7a1"

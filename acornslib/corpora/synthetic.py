@@ -11,7 +11,6 @@ from .corpus import Corpus
 from .manifest import read_manifest
 
 LABELS = shipped("data", "synthetic", "labels.zip")
-SEXES = {"A": "female", "B": "male", "C": "female", "D": "male"}
 
 
 def load() -> Corpus:

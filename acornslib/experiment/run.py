@@ -1,5 +1,6 @@
 """One run: a learner follows a schedule, is tested at checkpoints, and yields activations."""
 
+from collections.abc import Mapping
 from dataclasses import asdict
 
 import numpy as np
@@ -79,23 +80,57 @@ def run_experiment(
     """
     design = as_design(condition)
     schedule = make_schedule(speech, design, seed)
-    rows = tested_rows(speech, len(schedule.checkpoints))
-    tests, test_counts = speech.utterances.iloc[rows], speech.counts[rows]
-    has_probes = (tests.split == "probe").any()
-
     learner = new_learner(speech, settings, seed)
-    shape = len(schedule.checkpoints), len(rows)
-    activations, familiarity = np.empty((len(speech.keywords), *shape)), []
+    responses = follow(learner, speech, schedule)
+    return as_table(speech, design, seed, learner.settings, schedule, responses)
+
+
+def run_and_finish(
+    speech: Speech, design: Design, seed: int, settings: Settings
+) -> tuple[pd.DataFrame, Learner]:
+    """Return a run's activations, and its learner, trained on past the last checkpoint."""
+    schedule = make_schedule(speech, design, seed)
+    learner = new_learner(speech, settings, seed)
+    responses = follow(learner, speech, schedule)
+    _train_until(len(schedule.rows), learner, speech, schedule)
+    return as_table(speech, design, seed, settings, schedule, responses), learner
+
+
+def _train_until(position: int, learner: Learner, speech: Speech, schedule: Schedule) -> None:
+    new = slice(learner.n_trained, position)
+    learner.partial_fit(speech.counts[schedule.rows[new]], schedule.keywords[new].tolist())
+
+
+def follow(learner: Learner, speech: Speech, schedule: Schedule) -> dict[str, np.ndarray]:
+    """Return `activations`, keywords x checkpoints x tests, and, with probes, `familiarity`."""
+    rows = tested_rows(speech, len(schedule.checkpoints))
+    test_counts, has_probes = speech.counts[rows], (speech.utterances.split == "probe").any()
+    activations = np.empty((len(speech.keywords), len(schedule.checkpoints), len(rows)))
+    familiarity = []
     for index, checkpoint in enumerate(schedule.checkpoints):
-        new = slice(learner.n_trained, checkpoint)
-        learner.partial_fit(speech.counts[schedule.rows[new]], schedule.keywords[new].tolist())
+        _train_until(checkpoint, learner, speech, schedule)
         response = learner._respond(test_counts, with_familiarity=has_probes)
         activations[:, index] = response[0].T
         familiarity.append(response[1])
+    return {"activations": activations, "familiarity": np.concatenate(familiarity)}
 
-    repeated = tests.iloc[np.tile(np.arange(len(rows)), shape[0])].reset_index(drop=True)
+
+def as_table(
+    speech: Speech,
+    design: Design,
+    seed: int,
+    settings: Settings,
+    schedule: Schedule,
+    responses: Mapping[str, np.ndarray],
+    condition: str | None = None,
+) -> pd.DataFrame:
+    """Label what `follow` returned, and record how it was made."""
+    rows, activations = tested_rows(speech, len(schedule.checkpoints)), responses["activations"]
+    has_probes = len(responses["familiarity"]) > 0
+    repeated = speech.utterances.iloc[np.tile(rows, len(schedule.checkpoints))]
+    repeated = repeated.reset_index(drop=True)
     columns = {
-        "condition": design.condition,
+        "condition": design.condition if condition is None else condition,
         "seed": int(seed),
         "n_trained": np.repeat(schedule.checkpoints, len(rows)),
         **{name: repeated.pop(name) for name in ("utterance", "speaker", "keyword")},
@@ -104,14 +139,14 @@ def run_experiment(
         **{name: repeated[name] for name in repeated if name != "split" or has_probes},
     }
     if has_probes:
-        columns["familiarity"] = np.concatenate(familiarity)
+        columns["familiarity"] = responses["familiarity"]
     table = pd.DataFrame(columns, copy=False)
     table.attrs = {
         "acornslib": __version__,
         "corpus": speech.name,
         "corpus_digest": speech._digest,
         "front_end": speech.front_end and asdict(speech.front_end),
-        "settings": asdict(learner.settings),
+        "settings": asdict(settings),
         # pandas copies attrs at every step, which a listed order would make very slow.
         "design": {**asdict(design), "utterance_order": digest(design.utterance_order)}
         if design.utterance_order

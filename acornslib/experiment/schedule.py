@@ -191,3 +191,18 @@ def training_order(
     order = speech.utterances.loc[schedule.rows, ["utterance", "speaker"]].reset_index(drop=True)
     order.insert(0, "n_trained", order.index + 1)
     return order.assign(keyword=schedule.keywords)
+
+
+def speaker_blocks(speech: Speech, *, condition: str | Design = "blocked") -> pd.DataFrame:
+    """Return the trained speakers in order, with the `start` and `end` of each one's block.
+
+    Both count training utterances. For an interleaved design, they say where the blocks would lie
+    if it were blocked.
+
+    >>> from acornslib import encode, load_corpus
+    >>> speaker_blocks(encode(load_corpus("synthetic"))).end.tolist()
+    [540, 1080, 1620, 2160]
+    """
+    blocks = make_schedule(speech, as_design(condition), 0).blocks
+    starts = [0, *blocks.ends[:-1]]
+    return pd.DataFrame({"speaker": blocks.speakers, "start": starts, "end": blocks.ends})

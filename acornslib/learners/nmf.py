@@ -18,6 +18,7 @@ Testing uses the acoustic rows Wa alone, changes nothing and draws no random num
 The papers do not give their update rule; this one is a reconstruction.
 """
 
+import copy
 import functools
 import os
 from collections.abc import Mapping, Sequence
@@ -123,6 +124,11 @@ class Learner:
         W = self._K[:, : self.settings.rank] + np.float32(self._floor)
         W /= W.sum(axis=0, dtype=np.float64)
         return W.T
+
+    @property
+    def random_state_(self) -> np.random.Generator:
+        """A copy of the generator that will draw the start of `h` for each utterance to come."""
+        return copy.deepcopy(self._rng)
 
     @property
     def _floor(self) -> float:

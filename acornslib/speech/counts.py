@@ -2,8 +2,8 @@
 
 import functools
 import hashlib
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -64,6 +64,21 @@ class Speech:
 
     def __repr__(self) -> str:
         return f"<Speech {self.name!r}: {self.counts.shape[0]} x {self.counts.shape[1]} counts>"
+
+    def select(self, rows: Any) -> Self:
+        """Keep some utterances: give their positions, or true or false for each one.
+
+        >>> from acornslib import encode, load_corpus
+        >>> speech = encode(load_corpus("synthetic"))
+        >>> speech.select(speech.utterances.speaker == "B").speakers
+        ['B']
+        """
+        try:
+            positions = np.arange(len(self.utterances))[np.asarray(rows)]
+        except IndexError as error:
+            raise InputError(f"These are not rows of {self.name}: {error}") from None
+        utterances = self.utterances.iloc[positions].reset_index(drop=True)
+        return replace(self, utterances=utterances, counts=self.counts[positions])
 
     @functools.cached_property
     def keywords(self) -> list[str]:

@@ -46,6 +46,12 @@ def encode(
     return Speech(corpus.utterances, counts, corpus.name, front_end, codebooks)
 
 
+def frame_labels(corpus: Corpus, *, front_end: FrontEnd | None = None) -> list[np.ndarray]:
+    """Return the labels that `encode` counts: for each utterance, an array of frames x streams."""
+    labels, _ = label_frames(corpus, front_end or FrontEnd())
+    return [labels.of(index) for index in range(len(labels.lengths))]
+
+
 def _differences(front_end: FrontEnd, other: FrontEnd) -> str:
     """Name the options that would give other labels. The lags apply only after labelling."""
     ours, theirs = asdict(front_end), asdict(other)

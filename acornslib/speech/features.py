@@ -11,7 +11,6 @@ from ..corpora.corpus import FrameLabels
 from ..options import FrontEnd
 
 LEVEL_RMS = 0.1
-STREAMS = ("static", "delta", "delta-delta")
 _DELTA_WIDTH = 9
 
 

@@ -9,11 +9,9 @@ from typing import Any
 import pandas as pd
 
 from .._io import parameters as p
-from .._io.cache import cache_path
 from .._io.files import StrPath
 from ..corpora import load_corpus
-from ..errors import InputError, notify, progress, refuse
-from ..experiment.summary import Summary
+from ..errors import InputError, notify, progress
 from ..options import FrontEnd
 from ..speech.counts import Speech
 from ..speech.encoding import encode
@@ -101,17 +99,3 @@ def sweep(
     for error, failed in runs[runs.error != ""].groupby("error"):
         notify(f"These runs failed: {', '.join(map(str, failed.run))}. {error}")
     return runs
-
-
-def cached_sweep(**spec: Any) -> tuple[pd.DataFrame, Folder]:
-    """Sweep inside the cache, where chapters and studies share it. Any failure is an error."""
-    plan = _Plan(read_spec(spec))
-    folder = Folder(cache_path("runs", __file__, plan.identity))
-    runs = plan.complete(folder, None, None, False)  # two at once merely write the same files
-    refuse(runs.error[runs.error != ""])
-    return runs, folder
-
-
-def cached_summary(**spec: Any) -> Summary:
-    runs, folder = cached_sweep(**spec)
-    return folder.read(runs)

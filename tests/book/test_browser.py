@@ -20,7 +20,10 @@ PAGES = [TOC["root"], *(chapter["file"] for part in TOC["parts"] for chapter in 
 THEME_ERROR = "THEBE_JS_URL"  # sphinx-thebe declares it twice, on every Jupyter Book page
 PHONE = {"width": 390, "height": 800}
 
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="no Chromium on PATH or in ACORNS_CHROMIUM")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not CHROMIUM, reason="no Chromium on PATH or in ACORNS_CHROMIUM"),
+]
 
 
 @pytest.fixture(scope="module")

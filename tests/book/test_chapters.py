@@ -1,3 +1,4 @@
+import ast
 import base64
 import copy
 import io
@@ -6,45 +7,23 @@ import shlex
 from pathlib import Path
 
 import nbformat
+import numpy as np
 import pandas as pd
 import papermill
 import pytest
 from PIL import Image, ImageOps
 
-from acornslib import InputError
-from acornslib._book import cohort
+import acornslib
+from acornslib import InputError, notebook
 from acornslib._book.build import execute
-from acornslib._book.chapter import parameter_names
 from acornslib._book.export import save_charts
-from acornslib._book.pages import learner, scoring, sound, verdicts
-from acornslib._book.renderer import VEGA
 from acornslib._io.files import shipped
-from acornslib.studies.__main__ import STUDIES
-from acornslib.studies.verdicts import Scorecard
+from acornslib.notebook.renderer import VEGA
 
+from ..notebooks import NOTEBOOKS, code_cells, outputs, run_cells, start_chapter
 from ..outputs import differences
 
-NOTEBOOKS = {path.stem: path for path in sorted(shipped("book").glob("*.ipynb"))}
-KINDS = [
-    cohort.Replication,
-    cohort.Thresholds,
-    learner.Columns,
-    scoring.Rules,
-    scoring.Reanalysis,
-    sound.Sound,
-    *STUDIES,
-]
 every_chapter = pytest.mark.parametrize("name", NOTEBOOKS)
-
-
-def code_cells(path):
-    return [cell for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
-
-
-def outputs(path, kind):
-    return [
-        o.data[kind] for cell in code_cells(path) for o in cell.outputs if kind in o.get("data", {})
-    ]
 
 
 def run(name, **parameters):
@@ -66,37 +45,61 @@ def test_a_chapter_is_committed_executed_and_clean(name):
 
 
 @every_chapter
-def test_a_chapter_declares_the_librarys_parameters_and_defaults(name):
-    cells = code_cells(NOTEBOOKS[name])
-    used = re.search(r"start\((?:\w+\.)?(\w+), globals", cells[1].source)[1]
-    kind = next(kind for kind in KINDS if kind.__name__ == used)
-    values = {}
-    exec(cells[0].source, {}, values)
-    assert set(papermill.inspect_notebook(NOTEBOOKS[name])) == set(parameter_names(kind))
-    options = {option: values.pop(option) for option in kind.takes}
-    values = {name: value for name, value in values.items() if not name.startswith("__")}
-    assert kind(options=options, **values) == kind()
+def test_a_chapter_uses_public_names_alone(name):
+    modules = {"acornslib": acornslib} | {
+        n: getattr(acornslib, n) for n in ("notebook", "plot", "stats")
+    }
+    code = "\n".join(cell.source for cell in code_cells(NOTEBOOKS[name]))
+    for node in ast.walk(ast.parse(code)):
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("acornslib"):
+            public = modules[node.module.removeprefix("acornslib.")].__all__
+            assert {alias.name for alias in node.names} <= set(public)
+        elif isinstance(node, ast.Import):
+            assert not any(alias.name.startswith("acornslib.") for alias in node.names)
+        elif isinstance(node, ast.Attribute):
+            assert not node.attr.startswith("_")
+            if module := modules.get(ast.unparse(node.value)):
+                assert node.attr in module.__all__
 
-    # The commands that it suggests must be acceptable too.
+
+@every_chapter
+def test_papermills_help_gives_each_parameters_type_default_and_meaning(name):
+    declared = run_cells(code_cells(NOTEBOOKS[name])[0].source)
+    shown = papermill.inspect_notebook(NOTEBOOKS[name])
+    assert list(shown) == list(declared["__annotations__"])
+    for parameter, about in shown.items():
+        assert ast.literal_eval(about["default"]) == declared[parameter]
+        assert about["inferred_type_name"] != "None"
+        assert len(about["help"]) > 10
+
+
+@every_chapter
+def test_a_chapter_takes_the_commands_that_it_suggests_and_no_misspelt_name(name):
+    assert start_chapter(name)["chapter"].options == {}
     prose = "\n".join(c.source for c in nbformat.read(NOTEBOOKS[name], 4).cells).replace("\\\n", "")
     for command in re.findall(r"^papermill .*", prose, re.MULTILINE):
         words = shlex.split(command)
         assert words[1] == f"book/{name}.ipynb"
-        given = dict(zip(words[4::3], words[5::3], strict=True))
-        assert kind(options={o: given.pop(o) for o in kind.takes if o in given}, **given) != kind()
+        start_chapter(name, **dict(zip(words[4::3], words[5::3], strict=True)))
+    with pytest.raises(InputError, match="no parameter 'n_seed'"):
+        start_chapter(name, n_seed=2)
 
 
-@pytest.mark.parametrize("name", ["crisp-and-fuzzy", "keywords", "thresholds"])
-def test_a_misspelt_parameter_is_rejected(name):
-    with pytest.raises(papermill.PapermillExecutionError, match="Did you mean 'n_seeds'"):
-        papermill.execute_notebook(NOTEBOOKS[name], "out.ipynb", {"n_seed": 2}, progress_bar=False)
+@pytest.mark.parametrize(
+    "line", ["from acornslib._book import curves", "from acornslib._book.chapter import start"]
+)
+def test_a_copy_of_an_old_chapter_is_told_where_the_new_one_is(line):
+    with pytest.raises(InputError, match=re.escape(f"new copy from {shipped('book')}")):
+        run_cells(line)
 
 
+@pytest.mark.slow
 def test_a_value_out_of_range_is_a_users_error():
     with pytest.raises(InputError, match="theta_abs is 50"):
         run("scoring", theta_abs=50)
 
 
+@pytest.mark.slow
 def test_a_chapter_takes_a_design_as_text_and_shows_notices():
     design = {
         "block_length": "30",
@@ -110,17 +113,17 @@ def test_a_chapter_takes_a_design_as_text_and_shows_notices():
     assert "needs the papers' blocked design" in prose
 
 
+@pytest.mark.slow
 def test_markup_in_a_users_table_stays_text():
     word = "<script>*x*"
     pd.DataFrame({"keyword": [word, "b"], f"act_{word}": [2, 1], "act_b": [1, 3]}).to_csv(
         "a.csv", index=False
     )
-    notebook = run("your-model", activations="a.csv", by="keyword")
-    assert r"| \<script\>\*x\* | 1 | 50.0% | 100.0% | 66.7% |" in " ".join(
-        outputs(notebook, "text/markdown")
-    )
+    page = run("your-model", activations="a.csv", by="keyword")
+    assert r"| \<script\>\*x\* | 1 | 50.0% | 100.0% | 66.7% |" in " ".join(outputs(page))
 
 
+@pytest.mark.slow
 def test_the_infants_chapter_takes_a_users_own_gaze():
     looks = ["target", "distractor", "target", "missing", "target"]
     rows = [
@@ -132,21 +135,37 @@ def test_the_infants_chapter_takes_a_users_own_gaze():
     pd.DataFrame(rows, columns=["administration_id", "trial_id", "t_norm", "aoi"]).to_csv(
         "looks.csv", index=False
     )
-    notebook = run("infants", gaze="looks.csv", onset_ms=0, window_ms="[0,2000]", n_resamples=100)
-    assert "5 children: looks.csv" in outputs(notebook, "text/markdown")[0]
-    assert len(outputs(notebook, VEGA)) == 5
+    page = run("infants", gaze="looks.csv", onset_ms=0, window_ms="[0,2000]", n_resamples=100)
+    assert "5 children: looks.csv" in " ".join(outputs(page))
+    assert len(outputs(page, VEGA)) == 5
+
+
+@pytest.mark.slow
+def test_your_model_draws_every_word_of_every_group():
+    words = [f"w{n}" for n in range(70)]
+    table = pd.DataFrame(np.eye(70), columns=[f"act_{w}" for w in words]).assign(keyword=words)
+    wrong = table.assign(keyword=np.roll(words, 1))
+    pd.concat([table.assign(model="right"), wrong.assign(model="wrong")]).to_csv(
+        "a.csv", index=False
+    )
+    dots = outputs(run("your-model", activations="a.csv", by="model"), VEGA)[0]
+    data = [pd.read_csv(io.StringIO(d["values"])) for d in dots["data"] if "values" in d]
+    panels = [rows for rows in data if "accuracy" in rows]
+    assert [(rows.keyword.nunique(), rows.accuracy.mean()) for rows in panels] == [(70, 1), (70, 0)]
 
 
 @pytest.mark.parametrize(
     ("suffix", "start"), [("svg", b"<svg"), ("pdf", b"%PDF"), ("png", b"\x89PNG")]
 )
+@pytest.mark.slow
 def test_charts_save_in_each_format(suffix, start):
     paths = save_charts(NOTEBOOKS["keywords"], Path("figures"), suffix)
     assert [path.read_bytes()[:4] for path in paths] == [start] * 2
 
 
 def test_the_readme_repeats_the_stored_tally():
-    assert verdicts.tally(Scorecard.stored()["checks"]) in shipped("README.md").read_text("utf-8")
+    tally = notebook.tally(notebook.read_stored("scorecard", "checks"))
+    assert tally.data in shipped("README.md").read_text("utf-8")
 
 
 def prose(text):
@@ -165,13 +184,13 @@ def test_the_comparison_of_prose_allows_rounding_and_nothing_else():
 
 def test_the_comparison_sees_a_charts_data_and_its_picture():
     stored = next(
-        c.outputs for c in code_cells(NOTEBOOKS["crisp-and-fuzzy"]) if "figure_m2" in c.source
+        c.outputs for c in code_cells(NOTEBOOKS["crisp-and-fuzzy"]) if "Figure M2" in c.source
     )
 
     def with_first_mean_moved(shift):
         fresh = copy.deepcopy(stored)
-        dataset = next(d for d in fresh[0].data[VEGA]["data"] if "mean," in d.get("values", ""))
-        mean = pd.read_csv(io.StringIO(dataset["values"]))["mean"][0]
+        dataset = next(d for d in fresh[0].data[VEGA]["data"] if "crisp,low" in d.get("values", ""))
+        mean = pd.read_csv(io.StringIO(dataset["values"])).crisp[0]
         dataset["values"] = dataset["values"].replace(f"{mean}", f"{mean + shift:.4f}", 1)
         return fresh
 

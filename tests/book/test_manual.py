@@ -65,7 +65,10 @@ def record_study():
     shutil.copy("clips/bad_anna_1.wav", "new.wav")
 
 
-pytestmark = pytest.mark.skipif(not shutil.which("bash"), reason="the manual's commands need bash")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not shutil.which("bash"), reason="the manual's commands need bash"),
+]
 
 
 def test_your_own_recordings():
@@ -124,4 +127,6 @@ def test_sweeps():
 
 
 def test_the_api_example():
-    assert "undecided" in follow("api")["scores"]
+    session = follow("api")
+    assert session["gains"][["speaker", "n"]].to_numpy().tolist() == [[s, 5] for s in "ABCD"]
+    assert Path("ranks.png").read_bytes().startswith(b"\x89PNG")

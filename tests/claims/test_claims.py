@@ -8,6 +8,7 @@ import pytest
 
 from acornslib.claims import judge_claims
 from acornslib.claims.checks import CLAIMS, NOT_TESTABLE, Alike, Bound, Level, Pattern, verdict
+from acornslib.claims.evidence import chosen, lowest
 from acornslib.experiment.summary import Summary
 
 CHECKPOINTS = [90, 180, 270, 540, 810, 1080, 1350, 1620, 1710, 1890, 2160]
@@ -140,6 +141,11 @@ def test_a_claim_can_pass_and_can_fail(worlds, number):
 def test_identical_keywords_with_lucky_tokens_replicate_nothing():
     verdicts = world(flat_row, lambda *_: (0.5, 0.5), token_noise=0.4)
     assert set(verdicts[[16, 17, 18, 31, 32]]) == {"not replicated"}
+
+
+def test_rounding_does_not_break_a_tie():
+    assert chosen(np.argmax, np.array([0.3, 0.1 + 0.2]), np.array([1, 2])) == 1
+    assert lowest(np.array([[0.1, 0.3], [0.2, 0.0]])).tolist() == [0.1, 0.2]
 
 
 def test_what_a_smaller_corpus_cannot_test():

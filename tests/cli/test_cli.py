@@ -9,9 +9,11 @@ from acornslib import Design, FrontEnd, Settings, read_activations
 from acornslib.options import OPTIONS, sort_options
 
 from ..conftest import needs, python
+from ..notebooks import NOTEBOOKS, code_cells
 
 
 @pytest.mark.parametrize("corpus", ["synthetic", "caregiver-y2", "fsdd"])
+@pytest.mark.slow
 def test_run_then_score_gives_learning_curves(acorns, corpus):
     needs(corpus)
     assert acorns("run", corpus, "--condition", "blocked", "-o", "run.csv")[:2] == (0, "")
@@ -90,10 +92,9 @@ def test_scoring_loads_no_audio_code():
     assert not {*heavy, "altair"} & loaded_by(
         "from acornslib.cli import main; main(['score', 'a.csv'])"
     )
-    chapter = (
-        "from acornslib._book import chapter; from acornslib._book.pages import matrices, scoring"
-    )
-    assert not heavy & loaded_by(f"{chapter}; scoring.Reanalysis(activations='a.csv').item_chart()")
+    cells = [cell.source for cell in code_cells(NOTEBOOKS["your-model"])]
+    cells.insert(1, "activations = 'a.csv'")
+    assert not heavy & loaded_by("\n".join(cells))
 
 
 def test_a_second_run_pays_for_no_compilation_decoding_or_k_means(acorns):

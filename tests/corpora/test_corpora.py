@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from acornslib import FrontEnd, InputError, encode, load_corpus
+from acornslib._io.download import Source, fetch
 from acornslib.corpora import fsdd
-from acornslib.corpora.download import Source, fetch
 
 from ..conftest import needs
 

@@ -2,8 +2,6 @@ import pandas as pd
 import pytest
 
 from acornslib import InputError, Notice, read_gaze, score
-from acornslib.corpora.download import fetch
-from acornslib.studies.infants import CHILDREN, TARGETS
 
 from ..conftest import needs
 
@@ -101,10 +99,11 @@ def test_bad_gaze(samples, options, message):
 def test_the_reference_values_of_the_real_children(max_track_loss, sizes, fuzzy, counts):
     needs("children")
     trials = read_gaze(
-        fetch(CHILDREN),
+        "eyetrackingr:word_recognition",
         onset_ms=15500,
         window_ms=(0, 5500),
-        targets=TARGETS,
+        targets={f"Familiar{word}": "Animate" for word in ("Bird", "Cow", "Dog", "Horse")}
+        | {f"Familiar{word}": "Inanimate" for word in ("Bottle", "Spoon")},
         max_track_loss=max_track_loss,
     )
     scores = score(trials, theta_abs=0.7).iloc[0]

@@ -11,6 +11,7 @@ import pytest
 import acornslib
 from acornslib.cli import make_parser
 
+from ..notebooks import start_chapter
 from . import make
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/names.json"))
@@ -59,8 +60,12 @@ def test_options_keep_their_defaults():
 
 
 def test_chapters_keep_their_parameters_and_defaults():
+    """An option of a run need not be declared. It must be taken, and its default change nothing."""
     for name, released in frozen("chapters").items():
-        assert released.items() <= make.declared_parameters(make.BOOK / f"{name}.ipynb").items()
+        declared = make.declared_parameters(make.BOOK / f"{name}.ipynb")
+        declared = json.loads(json.dumps(declared))
+        assert all(declared[key] == released[key] for key in released.keys() & declared), name
+        assert start_chapter(name, **released)["chapter"].options == {}, name
 
 
 @pytest.mark.parametrize("file", ["activations.csv", "activations.parquet"])

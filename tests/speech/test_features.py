@@ -69,6 +69,7 @@ def test_codebooks_do_not_hear_what_is_held_out(recordings, column, value, front
 
 
 @pytest.mark.filterwarnings("ignore::acornslib.Notice")
+@pytest.mark.slow
 def test_the_number_of_threads_does_not_change_the_counts(recordings):
     load(pd.concat([recordings.assign(split="train")] * 6))
     code = (

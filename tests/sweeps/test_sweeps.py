@@ -15,7 +15,6 @@ from filelock import FileLock
 import acornslib
 from acornslib import InputError, Notice, sweep
 from acornslib.experiment.summary import Summary, summarise
-from acornslib.studies.multiverse import DISTRIBUTIONS
 from acornslib.sweeps.spec import read_spec
 
 SPEC = {
@@ -25,6 +24,11 @@ SPEC = {
     "grid": {"test_iterations": [2, 30]},
 }
 TINY = {"set": SPEC["set"], "n_seeds": 2}
+DISTRIBUTIONS = {
+    "forgetting": {"log_uniform_below_one": [0.99, 0.9999], "exactly": 1, "share": 0.1},
+    "memory": {"log_uniform": [1, 10]},
+    "smoothing": {"log_uniform": [1, 1000]},
+}
 posix = pytest.mark.skipif(os.name != "posix", reason="kills a process group")
 
 
@@ -69,6 +73,7 @@ def unbroken(tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 def test_a_sweep_holds_the_summaries_of_plain_runs(unbroken, synthetic):
     found = tables(unbroken)
     assert len(found["runs"]) == 24
@@ -84,6 +89,7 @@ def test_a_sweep_holds_the_summaries_of_plain_runs(unbroken, synthetic):
 
 
 @posix
+@pytest.mark.slow
 def test_a_killed_sweep_finishes_the_rest(unbroken, acorns):
     Path("spec.yml").write_text(json.dumps(SPEC))
     with process("acorns", "sweep", "spec.yml", "-o", "out"):
@@ -98,6 +104,7 @@ def test_a_killed_sweep_finishes_the_rest(unbroken, acorns):
 
 
 @posix
+@pytest.mark.slow
 def test_a_cluster_that_loses_a_worker_gives_the_local_results(unbroken):
     distributed = pytest.importorskip("distributed", reason="the cluster extra is not installed")
     with socket.socket() as probe:

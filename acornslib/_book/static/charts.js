@@ -1,5 +1,5 @@
 // Draws each chart to fit its column. Its ink is the page's text colour, so it follows the theme.
-const INK = /#333333/g; // charts.INK
+const INK = /#333333/g; // plot/style.py's INK
 const PHONE_PX = 560;
 
 function wrap(text, width, pxPerLetter) {
@@ -7,20 +7,32 @@ function wrap(text, width, pxPerLetter) {
   return [].concat(text).join(" ").match(line);
 }
 
-function arrange(spec, width) {
-  spec.background = null;
-  spec.title.text = wrap(spec.title.text, width, 8);
-  spec.title.subtitle = wrap(spec.title.subtitle, width, 6.2);
-  if (spec.layout && width < PHONE_PX) spec.layout.columns = 1;
-  for (const legend of spec.legends ?? []) {
-    const domain = spec.scales.find(({ name }) => name === (legend.fill ?? legend.stroke))?.domain;
+// Panels lie in groups, which may have titles, legends and panels of their own.
+function columnsOf(group) {
+  if (!group.layout) return 1;
+  return group.layout.columns ?? group.marks.filter(({ type }) => type === "group").length;
+}
+
+function arrange(group, width, scales = []) {
+  scales = [...(group.scales ?? []), ...scales];
+  for (const [part, pxPerLetter] of [["text", 8], ["subtitle", 6.2]]) {
+    const text = group.title?.limit ? null : group.title?.[part];
+    if (text?.length) group.title[part] = wrap(text, width, pxPerLetter);
+  }
+  if (group.layout && width < PHONE_PX && typeof group.layout.columns !== "object") group.layout.columns = 1;
+  for (const legend of group.legends ?? []) {
+    const domain = scales.find(({ name }) => name === (legend.fill ?? legend.stroke))?.domain;
     const longest = Array.isArray(domain) ? Math.max(...domain.map((name) => `${name}`.length)) : 0;
     legend.columns = Math.max(1, Math.floor((width - 50) / (6 * longest + 42)));
+  }
+  for (const mark of group.marks ?? []) {
+    if (mark.type === "group") arrange(mark, width / (Number(columnsOf(group)) || 1), scales);
   }
 }
 
 function widen(spec, px) {
-  const change = px / (spec.layout?.columns ?? 1);
+  const change = px / columnsOf(spec);
+  if (!Number.isFinite(change)) return; // a faceted chart, whose columns depend on its data
   if (spec.width) spec.width = Math.max(110, spec.width + change);
   for (const signal of spec.signals ?? []) {
     if (/width$/i.test(signal.name) && signal.value) signal.value = Math.max(110, signal.value + change);
@@ -34,6 +46,7 @@ async function draw(figure) {
   const spec = JSON.parse(figure.querySelector("script").textContent.replace(INK, "currentColor"));
   const target = figure.querySelector("div");
   const options = { mode: "vega", renderer: "svg", actions: false };
+  spec.background = null;
   arrange(spec, width);
   // Axes and labels take an unknown part of the width, so draw, measure, and draw again.
   const trial = await vegaEmbed(target, structuredClone(spec), options);

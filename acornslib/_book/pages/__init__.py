@@ -1,1 +1,0 @@
-"""One module for each chapter, or group of chapters: its charts and its computed numbers."""

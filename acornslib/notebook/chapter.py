@@ -1,0 +1,200 @@
+"""The start of every chapter, and the object through which it reaches its options."""
+
+import textwrap
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import pandas as pd
+from IPython.display import Markdown, display
+
+from ..errors import InputError, Notice
+from ..options import Design, changed, sort_options
+from . import stored
+from .parameters import Limits, read_parameters
+from .prose import escape, listing, say, speech_heading, speech_label
+from .renderer import enable_renderer
+
+if TYPE_CHECKING:
+    from ..speech.counts import Speech
+
+
+class Landmarks(NamedTuple):
+    """The people and places in a design that the papers' figures refer to.
+
+    Attributes:
+        first: The first trained speaker who is tested: the papers' A.
+        last: The last one: their D.
+        first_end: Where the first block ends.
+        end: Where training ends.
+        blocks: From `speaker_blocks`, for `plot`. None if the speakers are interleaved.
+        like_papers: Whether four blocked speakers say nine keywords, so that the published
+            values can be drawn beside ours.
+    """
+
+    first: str
+    last: str
+    first_end: int
+    end: int
+    blocks: pd.DataFrame | None
+    like_papers: bool
+
+
+def _blocks(speech: "Speech", design: Design) -> pd.DataFrame:
+    from ..experiment.schedule import speaker_blocks  # a chapter on tables loads no audio code
+
+    return speaker_blocks(speech, condition=design)
+
+
+class Chapter:
+    """What `start` returns.
+
+    Attributes:
+        front_end: The `FrontEnd` that the parameters describe.
+        settings: Their `Settings`.
+        design: Their `Design`.
+        options: The options that differ from their defaults, by name.
+    """
+
+    def __init__(self, name: str, options: Mapping[str, Any], namespace: Mapping[str, Any]) -> None:
+        self.front_end, self.settings, self.design = sort_options(options)
+        self._name, self._namespace = name, namespace
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return changed(self.front_end, self.settings, self.design)
+
+    def __repr__(self) -> str:
+        return f"<Chapter {self._name!r}: {self.options}>"
+
+    def _changes(self) -> str:
+        if not self.options:
+            return "Every option is at its default."
+        shown = (f"{name} = {textwrap.shorten(str(x), 80)}" for name, x in self.options.items())
+        return f"Changed from the defaults: {escape('; '.join(shown))}."
+
+    def design_for(self, speech: "Speech") -> Design:
+        """Return `design`, with the end of each block added to any `checkpoints` that it lists."""
+        if not self.design.checkpoints:
+            return self.design
+        ends = _blocks(speech, self.design).end
+        return replace(self.design, checkpoints=sorted({*self.design.checkpoints, *ends}))
+
+    @staticmethod
+    def landmarks(speech: "Speech", design: Design) -> Landmarks:
+        """Find a design's first and last speaker, and the ends of its blocks."""
+        blocks, is_blocked = _blocks(speech, design), design.condition == "blocked"
+        tested = speech.utterances.query("split == 'test'").speaker.unique().tolist()
+        in_order = [speaker for speaker in blocks.speaker if speaker in tested] or tested
+        ends = blocks.end.tolist()
+        like_papers = is_blocked and (len(blocks), len(speech.keywords)) == (4, 9)
+        return Landmarks(
+            in_order[0],
+            in_order[-1],
+            ends[0],
+            ends[-1],
+            blocks if is_blocked else None,
+            like_papers,
+        )
+
+    def describe(self, speech: "Speech", design: Design | None = None) -> Markdown:
+        """Say which speech is heard, in which order, and which options were changed."""
+        about = f"{escape(speech_label(speech.name))}, with {len(speech.keywords)} keywords"
+        if design:
+            blocks = _blocks(speech, design)
+            order = listing(map(escape, blocks.speaker))
+            about += f" and {blocks.end.iloc[-1]:,} training utterances. "
+            if len(blocks) == 1:
+                about += f"Only {order} is heard, so nothing on changes of speaker applies"
+            elif design.condition == "blocked":
+                about += f"Speakers are heard in the order {order}"
+            else:
+                about += f'The design "{design.condition}", with {order}, stands in for blocked'
+        return say(f"> **Speech:** {about}. {self._changes()}")
+
+    def stored(
+        self, name: str, make: Callable[..., Any], *, corpora: Sequence[str] | None = None
+    ) -> pd.DataFrame:
+        """Return the table that `make()` gives, from the book's store if that is up to date.
+
+        It is computed afresh if `recompute` is true, or if you change `make`, or any function or
+        value of the notebook that `make` uses. The page says which happened.
+
+        Args:
+            name: What the table is stored as.
+            make: A function of the notebook that returns a table, or yields its parts.
+            corpora: If given, `make(corpus)` is called for each. The rows then get the columns
+                `corpus`, and `speech`, which is a heading for it.
+        """
+        made_by = stored.recipe(make, corpora, self._namespace)
+        if not self._namespace.get("recompute") and stored.is_current(self._name, name, made_by):
+            table = stored.read_stored(self._name, name)
+            origin = f"`{name}` is a **stored** result; `{stored.command(self._name)}` makes it."
+        else:
+            table = _joined(make()) if corpora is None else _for_each(make, corpora)
+            stored.store_if_asked(self._name, name, table, made_by)
+            origin = f"`{name}` was computed for this page. {self._changes()}"
+        if corpora is not None and len(table):
+            table = table.assign(speech=table.corpus.map(speech_heading))
+            origin += f" It rests on {escape(listing(map(speech_label, table.corpus.unique())))}."
+        display(say(f"> {origin}"))
+        return table
+
+
+def _joined(made: Any) -> pd.DataFrame:
+    parts = [made] if isinstance(made, pd.DataFrame) else list(made)
+    return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
+
+
+def _for_each(make: Callable[[str], Any], corpora: Sequence[str]) -> pd.DataFrame:
+    sources = {Path(source).name: source for source in corpora}
+    if len(sources) < len(corpora):
+        raise InputError("Two of the corpora have the same name. Rename one manifest.")
+    tables = {name: _joined(make(source)) for name, source in sources.items()}
+    return _joined(table.assign(corpus=name) for name, table in tables.items() if len(table))
+
+
+def _show_notices_on_the_page() -> None:
+    usual, shown = getattr(warnings.showwarning, "usual", warnings.showwarning), set()
+
+    def show(message: Any, category: Any, *rest: Any, **more: Any) -> None:
+        if not issubclass(category, Notice):
+            usual(message, category, *rest, **more)
+        elif str(message) not in shown:
+            shown.add(str(message))
+            display(say(f"> **Note.** {escape(message)}"))
+
+    show.usual = usual  # type: ignore[attr-defined]
+    warnings.showwarning = show
+
+
+def start(
+    namespace: dict[str, Any],
+    name: str = "",
+    *,
+    takes: Sequence[type] = (),
+    fixed: Sequence[str] = (),
+    limits: Limits | None = None,
+) -> Chapter:
+    """Check a notebook's parameters, and make its charts and notices show without a network.
+
+    The parameters are the variables of the cell that starts with `# Parameters`. One with a type,
+    as in `ratios: list[float] = [1, 2]`, is converted to that type in place. A name that papermill
+    sets and the notebook does not know is an error.
+
+    Args:
+        namespace: The notebook's `globals()`.
+        name: The chapter's name, under which its results are stored.
+        takes: Which of `FrontEnd`, `Settings` and `Design` the parameters may change. Their
+            options are then accepted by name, declared or not, and in a parameter `options`.
+        fixed: Options of those classes that the chapter sets itself, and so refuses.
+        limits: The least and the greatest value of numeric parameters, by name.
+    """
+    enable_renderer()
+    _show_notices_on_the_page()
+    names = [field.name for kind in takes for field in fields(kind) if field.name not in fixed]
+    own, options = read_parameters(namespace, names, limits or {})
+    namespace.update(own)
+    return Chapter(name, options, namespace)

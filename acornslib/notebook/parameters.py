@@ -1,0 +1,146 @@
+"""A notebook's parameters: those that its first cell declares, and those that papermill injects.
+
+papermill accepts any name, and hands over `false` and `[1,2]` as text. So the names are checked
+here, and each value is converted to the type that its declaration gives.
+"""
+
+import ast
+import difflib
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from .._io import parameters as p
+from ..errors import InputError, refuse, suggest
+from ..options import OPTIONS
+
+MARK = "# Parameters"  # papermill starts the cell that it injects with this, and so do we
+LIMITS = {"n_seeds": (1, 10_000), "seed": (0, 10**9), "theta_abs": (0, 1), "theta_rel": (0, 1)}
+_MISSPELT = 0.85  # how like a known name another must be, from 0 to 1
+
+Limits = Mapping[str, tuple[float, float]]
+
+
+class Declaration(NamedTuple):
+    annotation: str  # empty if there is none
+    is_optional: bool
+
+
+def _assignments(cell: str) -> dict[str, Declaration]:
+    found = {}
+    for node in ast.parse(cell).body:
+        if isinstance(node, ast.AnnAssign) and node.value:
+            is_none = ast.unparse(node.value) == "None"
+            found[ast.unparse(node.target)] = Declaration(ast.unparse(node.annotation), is_none)
+        elif isinstance(node, ast.Assign):
+            names = [name for name in node.targets if isinstance(name, ast.Name)]
+            found |= {name.id: Declaration("", True) for name in names}
+    return found
+
+
+def _declared_and_injected(history: Sequence[str]) -> tuple[dict[str, Declaration], list[str]]:
+    """Tell the two apart by their annotations, which papermill never writes."""
+    declared: dict[str, Declaration] = {}
+    injected: list[str] = []
+    for cell in (_assignments(cell) for cell in history if cell.startswith(MARK)):
+        if not declared or any(each.annotation for each in cell.values()):
+            declared, injected = cell, []
+        else:
+            injected = [name for name in cell if not name.startswith("PAPERMILL_")]
+    return declared, injected
+
+
+def _is_file(value: Any) -> bool:
+    try:
+        return isinstance(value, str | Path) and Path(value).is_file()
+    except OSError:  # too long to be a file's name
+        return False
+
+
+def _text(value: Any) -> str:
+    return p.path(value) if _is_file(value) else p.text(value)
+
+
+def _list_of(convert: p.Converter, length: int | None = None) -> p.Converter:
+    """A file's name is one item, whatever commas it holds."""
+    return lambda value: list(p.several(convert, length)([value] if _is_file(value) else value))
+
+
+def _mapping_of(convert: p.Converter) -> p.Converter:
+    return lambda value: dict(p.pairs(convert)(value))
+
+
+def _unchanged(value: Any) -> Any:
+    return value
+
+
+def _converter(declaration: Declaration, limits: tuple[float, float] | None) -> p.Converter:
+    low, high = limits or (-math.inf, math.inf)
+    number, whole = p.number(low, high), p.whole(int(max(low, -(10**9))), int(min(high, 10**9)))
+    converters = {
+        "bool": p.flag,
+        "int": whole,
+        "float": number,
+        "str": _text,
+        "list": _list_of(_unchanged),
+        "list[int]": _list_of(whole),
+        "list[float]": _list_of(number),
+        "list[str]": _list_of(_text),
+        "tuple[float, float]": _list_of(number, length=2),
+        "dict": _mapping_of(_unchanged),
+        "dict[str, str]": _mapping_of(p.text),
+    }
+    if declaration.annotation not in converters:
+        return _unchanged
+    convert = converters[declaration.annotation]
+    return p.optional(convert) if declaration.is_optional else convert
+
+
+def _slips(
+    declared: Mapping[str, Declaration],
+    values: Mapping[str, Any],
+    converters: Mapping[str, p.Converter],
+    takes: Sequence[str],
+) -> Iterator[str]:
+    """A reader may add variables of her own. Find those that were surely meant as parameters."""
+    typed = [name for name, declaration in declared.items() if declaration.annotation]
+    for name in (name for name in declared if name not in takes):
+        if name in OPTIONS and name not in typed:
+            yield f"This chapter does not take the option {name!r}."
+        known = takes if name in typed else [*typed, *takes]
+        for meant in difflib.get_close_matches(name, known, n=1, cutoff=_MISSPELT):
+            try:
+                converters[meant](values[name])
+            except (ValueError, TypeError):
+                continue  # as in `ranks = [20, 70]`
+            yield (
+                f"There is no parameter {name!r}. Did you mean {meant!r}? "
+                "If it is a variable of your own, give it a name that differs more."
+            )
+
+
+def read_parameters(
+    namespace: Mapping[str, Any], takes: Sequence[str], limits: Limits
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Return the notebook's own parameters, converted, and the options of a run that it sets."""
+    declared, injected = _declared_and_injected(namespace.get("In", []))
+    known = [*declared, *takes]
+    refuse(f"There is no parameter {n!r}. {suggest(n, known)}" for n in injected if n not in known)
+    limits = {**LIMITS, **limits}
+    converters = {name: _converter(each, limits.get(name)) for name, each in declared.items()}
+    converters |= {name: OPTIONS[name].metadata["convert"] for name in takes}
+
+    values, faults = {}, list(_slips(declared, namespace, converters, takes))
+    for name in [*declared, *injected]:
+        try:
+            values[name] = p.checked(name, namespace[name], converters[name])
+        except InputError as error:
+            faults.append(str(error))
+    refuse(faults)
+
+    others = (values.get("options") or {}) if takes else {}
+    p.refuse_unknown(others, takes, "option")
+    options = {name: values[name] for name in declared if name in takes} | others
+    options |= {name: values[name] for name in injected if name in takes}
+    return {name: value for name, value in values.items() if name not in takes}, options

@@ -1,0 +1,134 @@
+"""Computed prose: numbers with their intervals, and tables, as Markdown."""
+
+import math
+import re
+import textwrap
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from IPython.display import Markdown
+
+from ..errors import InputError
+from ..scoring import is_proportion
+
+MAX_TABLE_ROWS = 500
+
+
+def say(*paragraphs: str | Markdown) -> Markdown:
+    """Show paragraphs of Markdown, and tables. Their indentation and empty ones are dropped."""
+    texts = (each.data if isinstance(each, Markdown) else each for each in paragraphs)
+    return Markdown("\n\n".join(textwrap.dedent(text).strip() for text in texts if text))
+
+
+def escape(text: object) -> str:
+    """Keep a speaker's or a file's name as text, whatever Markdown, HTML or maths it holds."""
+    return re.sub(r"([\\`*_{}\[\]<>|$&#~@])", r"\\\1", " ".join(str(text).split()))
+
+
+def listing(items: Iterable[object]) -> str:
+    """Join items as a sentence does.
+
+    >>> listing([1, 2, 3]), listing([])
+    ('1, 2 and 3', 'none')
+    """
+    *most, last = [str(item) for item in items] or ["none"]
+    return f"{', '.join(most)} and {last}" if most else last
+
+
+def decimal(value: float, digits: int = 1) -> str:
+    return "n/a" if math.isnan(value) else f"{value:z.{digits}f}".replace("-", "−")
+
+
+def percent(value: float, digits: int = 0) -> str:
+    """Write a proportion in per cent."""
+    return "n/a" if math.isnan(value) else f"{decimal(100 * value, digits)}%"
+
+
+def _one_row(row: Any) -> Any:
+    if not isinstance(row, pd.DataFrame):
+        return row
+    if len(row) != 1:
+        raise InputError(f"This takes one row, and was given {len(row)}.")
+    return row.iloc[0]
+
+
+def estimate(row: Any, value: str = "difference", unit: str | None = None) -> str:
+    """Write one row of `stats.mean_ci` or `stats.contrast` with its interval.
+
+    Args:
+        row: The row, or a table that has only one.
+        value: The column to write.
+        unit: `"%"`, `"points"`, or `""` for the number as it is. If unset, a `difference` is in
+            points and all else in per cent.
+
+    >>> estimate({"difference": 0.081, "low": -0.01, "high": 0.172})
+    '8.1 points (−1.0 to 17.2)'
+    """
+    row = _one_row(row)
+    mean, low, high = row[value], row["low"], row["high"]
+    if unit is None:
+        unit = "points" if value == "difference" else "%"
+    if unit == "%" and 0 <= mean <= 1:
+        low, high = max(low, 0), min(high, 1)
+    scale, digits = (100, 1) if unit in ("%", "points") else (1, 2)
+    mean_text, low_text, high_text = (decimal(scale * x, digits) for x in (mean, low, high))
+    if math.isnan(mean):
+        return mean_text
+    span = "" if math.isnan(low) else f" ({low_text} to {high_text})"
+    return f"{mean_text}{unit if unit in ('', '%') else ' ' + unit}{span}"
+
+
+def direction(row: Any, above: str, below: str, unclear: str, *, null: float = 0.0) -> str:
+    """Choose a wording by where a row's whole interval lies.
+
+    >>> direction({"low": -0.01, "high": 0.17}, "helps", "hurts", "has no clear effect")
+    'has no clear effect'
+    """
+    row = _one_row(row)
+    return above if row["low"] > null else below if row["high"] < null else unclear
+
+
+def _cells(column: pd.Series, is_markdown: bool) -> list[str]:
+    def write(value: Any) -> str:
+        if pd.isna(value):
+            return ""
+        if isinstance(value, float):
+            return percent(value, 1) if in_per_cent else f"{value:.6g}".replace("-", "−")
+        return str(value) if is_markdown else escape(value)
+
+    in_per_cent = is_proportion(column)
+    return [write(value) for value in column.tolist()]
+
+
+def table(frame: pd.DataFrame, *, markdown: Sequence[str] = ()) -> Markdown:
+    """Show a table, with its scores in per cent, and its index if that has a name.
+
+    Past 500 rows, it shows the first and says so. Text stays text, except in the columns named
+    in `markdown`.
+    """
+    shown = frame.head(MAX_TABLE_ROWS).reset_index(drop=not any(frame.index.names))
+    columns = [_cells(column, name in markdown) for name, column in shown.items()]
+    lines = [map(escape, shown.columns), ["---"] * len(columns), *zip(*columns, strict=True)]
+    rest = f"The first {len(shown):,} of {len(frame):,} rows." if len(shown) < len(frame) else ""
+    return say("\n".join(f"| {' | '.join(line)} |" for line in lines), rest)
+
+
+def speech_label(corpus: str) -> str:
+    """Name a corpus so that nobody takes synthetic speech for real.
+
+    >>> speech_label("synthetic")
+    'synthetic speech (text-to-speech)'
+    """
+    known = {
+        "synthetic": "synthetic speech (text-to-speech)",
+        "caregiver-y2": "real sentences (caregiver-y2)",
+        "fsdd": "real digits (fsdd)",
+    }
+    return known.get(corpus, f"your recordings ({Path(corpus).name})")
+
+
+def speech_heading(corpus: str) -> str:
+    label = speech_label(corpus)
+    return label[0].upper() + label[1:]

@@ -1,0 +1,121 @@
+"""The table that `scorecard` returns, in words."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from IPython.display import Markdown
+
+from .prose import escape, estimate, say, speech_heading, table
+from .stored import command, read_stored
+
+SYMBOLS = {
+    "replicated": "✓",
+    "pattern only": "◐",
+    "inconclusive": "?",
+    "not replicated": "✗",
+    "not testable on this corpus": "–",
+}
+_SAME_RUNS_WITHIN = 0.003  # CPUs round differently
+
+
+def _verdict(verdict: str) -> str:
+    return f"{SYMBOLS[verdict]}\u00a0{verdict.removesuffix(' on this corpus')}"
+
+
+def _texts(row: Any) -> dict[str, str]:
+    marks = " †" * (row.status != "empirical") + " ‡" * bool(row.leans_on_fit)
+    texts = {"claim_text": row.text + marks, "verdict_text": _verdict(row.verdict)}
+    if pd.isna(row.ours):
+        return texts
+    unit = "" if row.unit == "log-odds" else row.unit
+
+    def number(value: float) -> str:
+        return estimate({"x": value, "low": np.nan, "high": np.nan}, "x", unit)
+
+    return texts | {
+        "paper_text": "" if pd.isna(row.published) else number(row.published),
+        "ours_text": estimate(row._asdict(), "ours", unit),
+        "range_text": f"{number(row.learner_min)} to {number(row.learner_max)}",
+    }
+
+
+def check_texts(checks: pd.DataFrame) -> pd.DataFrame:
+    """Add columns in words to the table of `scorecard`.
+
+    They are `claim_text`, `verdict_text`, `paper_text`, `ours_text` and `range_text` (of single
+    learners). A claim is marked † if it is out of the tally, and ‡ if it leans on a fitted setting.
+    """
+    columns = ["claim_text", "verdict_text", "paper_text", "ours_text", "range_text"]
+    texts = pd.DataFrame(map(_texts, checks.itertuples()), checks.index, columns)
+    return checks.assign(**texts.fillna(""))
+
+
+def tally(checks: pd.DataFrame) -> Markdown:
+    """Count the empirical claims by verdict.
+
+    Args:
+        checks: From `scorecard`. A column `corpus` gives a column for each, and a column
+            `reading` gives a count for each in every cell.
+    """
+    claims = checks[checks.status == "empirical"]
+    claims = claims.assign(corpus=claims.get("corpus", ""), reading=claims.get("reading", ""))
+    claims = claims.drop_duplicates(["corpus", "reading", "claim"])
+    *always, untestable = SYMBOLS
+    shown = always + [untestable] * bool((claims.verdict == untestable).any())
+
+    def counts(own: pd.DataFrame, verdict: str) -> str:
+        return " / ".join(map(str, (own.verdict == verdict).groupby(own.reading, sort=False).sum()))
+
+    readings = " / ".join(claims.reading.unique())
+    columns = {f"Claims ({readings})" if readings else "Claims": [_verdict(v) for v in shown]}
+    for corpus, own in claims.groupby("corpus", sort=False):
+        columns[speech_heading(corpus) if corpus else "Number"] = [counts(own, v) for v in shown]
+    frame = pd.DataFrame(columns)
+    return table(frame, markdown=frame.columns[:1])
+
+
+def _decisiveness(row: Any) -> int:
+    """Rank a claim's checks in the order in which they decide its verdict."""
+    if row.outcome == "fails":
+        return 0 if row.kind == "pattern" else 2
+    return 1 if row.outcome == "inconclusive" else 3
+
+
+def _stored_converged(checks: pd.DataFrame) -> dict[int, str]:
+    """Return the stored converged verdicts, if the stored calibrated numbers are these."""
+    ours = checks.query("kind != 'context'").ours
+    for _, own in read_stored("scorecard", "checks").groupby("corpus"):
+        theirs = own.query("reading == 'calibrated' and kind != 'context'").ours
+        if len(theirs) == len(ours) and np.allclose(theirs, ours, 0, _SAME_RUNS_WITHIN, True):
+            return own.query("reading == 'converged'").set_index("claim").verdict.to_dict()
+    return {}
+
+
+def verdict_table(checks: pd.DataFrame, claims: Iterable[int]) -> Markdown:
+    """Show some claims of `scorecard`, each with its verdict and the check that decided it.
+
+    If these runs are the ones in the book's scorecard, its stored verdicts with the converged test
+    stand beside them.
+    """
+    converged, texts, rows = _stored_converged(checks), check_texts(checks), []
+    for number in claims:
+        row = min(texts[texts.claim == number].itertuples(), key=_decisiveness)
+        evidence = f"Not here: {row.note}."
+        if row.ours_text:
+            paper = f"; the paper has {row.paper_text}" if row.paper_text else ""
+            evidence = f"{escape(row.check)}: {row.ours_text}{paper}. Needs {row.criterion}."
+        verdict = f"**{row.verdict_text}**"
+        if converged:
+            verdict += f"<br>Converged: {_verdict(converged[number])}"
+        rows.append([f"**{number}. {row.claim_text}**<br>{evidence}", verdict])
+    columns = ["Claim, and its deciding check", "Verdict"]
+    stored = f"The converged verdicts are stored; `{command('scorecard')}` makes them. "
+    return say(
+        table(pd.DataFrame(rows, columns=columns), markdown=columns),
+        "† Fitted or arithmetic, and so left out of the tally. "
+        "‡ On `synthetic` with the calibrated test, this depends on a fitted setting. "
+        f"{stored * bool(converged)}"
+        "The [scorecard](scorecard.ipynb) gives the rules and every check.",
+    )

@@ -1,0 +1,75 @@
+"""What surrounds the marks: the horizontal axis, speakers' turns, panels and the heading."""
+
+import textwrap
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import altair as alt
+import pandas as pd
+
+from .._io import parameters as p
+from .._io.tables import column_names
+from ..errors import InputError
+from .source import Source, is_numeric
+from .style import GREY, INK
+
+Chart = alt.LayerChart | alt.ConcatChart
+_FEW_TICKS = 8  # an axis with no more values than these has a tick at each
+
+
+def position_axis(
+    source: Source, x: str, rows: pd.DataFrame, blocks: pd.DataFrame | None, log: bool = False
+) -> alt.X:
+    """Make a panel's axis. All panels have one range, and each has its own ticks."""
+    column, field, title = source.table[x], source.field(x), source.title(x)
+    if not is_numeric(column):
+        return alt.X(f"{field}:O", title=title, sort=source.levels(x))
+    if column.isna().any() or (log and column.min() <= 0):
+        raise InputError(f"Every row needs a value of {x}{' above 0, for log_x' if log else ''}.")
+    values, (low, high) = sorted(rows[x].unique().tolist()), column.agg(["min", "max"]).tolist()
+    scale: Any = {"type": "log" if log else "linear", "domain": [low, high]}
+    ticks: Any = {"tickCount": 6}
+    if blocks is not None:
+        column_names(blocks, ["speaker", "start", "end"])
+        scale["domain"] = [low if log else min(0, low), max(high, int(blocks.end.max()))]
+        ticks = {"values": [0, *blocks.end.tolist()]} if len(blocks) > 1 else ticks
+    elif len(values) <= _FEW_TICKS:
+        ticks = {"values": values, "labelExpr": "format(datum.value, ',')"}
+        scale["padding"] = 12
+    axis = alt.Axis(grid=False, labelOverlap=True, labelSeparation=4, **ticks)
+    return alt.X(f"{field}:Q", title=title, axis=axis, scale=alt.Scale(nice=False, **scale))
+
+
+def speaker_changes(blocks: pd.DataFrame | None, x: alt.X, field: str) -> list[alt.Chart]:
+    """Mark where a new speaker starts, and name the speaker of each block."""
+    if blocks is None:
+        return []
+    ends = pd.DataFrame({field: blocks.end})
+    middles = pd.DataFrame({field: (blocks.start + blocks.end) / 2, "turn": blocks.speaker})
+    names = alt.Chart(middles).mark_text(color=INK, fontSize=10, y=-7, limit=62)
+    return [
+        alt.Chart(ends).mark_rule(color=GREY, opacity=0.6).encode(x),
+        names.encode(x, text="turn:N"),
+    ]
+
+
+def arrange(charts: Mapping[str, alt.LayerChart], columns: int, height: int | None) -> Chart:
+    """Set titled panels side by side. The book puts them one below another on a phone."""
+    if list(charts) == [""]:
+        return charts[""]
+    columns = min(p.checked("columns", columns, p.whole(1, 12)), len(charts))
+    size = {"width": max(150, 540 // columns), **({"height": height} if height else {})}
+    small: Any = {"fontSize": 12, "anchor": "start", "frame": "group", "limit": 300}
+    panels = [
+        chart.properties(title=alt.Title(name, **small), **size) for name, chart in charts.items()
+    ]
+    return alt.ConcatChart(concat=panels, columns=columns, spacing=22)
+
+
+def finish(chart: Chart, title: str, notes: Iterable[str], description: str) -> Chart:
+    """Give a chart its heading, and its description for those who cannot see it."""
+    lines = textwrap.wrap(" ".join(note for note in notes if note), 105)
+    if title or lines:
+        small: Any = {"subtitle": lines, "subtitleFontSize": 11.5, "subtitlePadding": 5}
+        chart = chart.properties(title=alt.Title(title, anchor="start", offset=12, **small))
+    return chart.properties(description=f"{title}. {description}" if title else description)

@@ -1,0 +1,189 @@
+"""A user's table, checked, and what follows from it: fields, titles, the value axis and series."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import altair as alt
+import numpy as np
+import pandas as pd
+
+from .._io import parameters as p
+from .._io.tables import column_names, require_numbers
+from ..errors import InputError, notify
+from ..scoring import is_proportion
+from . import style
+from .style import GREY, INK, Palette
+
+MAX_ROWS = 250_000
+_ALTAIR_MAX_ROWS = 5000
+_TITLES = {
+    "n_trained": "Training utterances",
+    "crisp": "Crisp accuracy",
+    "fuzzy": "Fuzzy accuracy",
+    "rule": "Scoring rule",
+    "theta_abs": "Absolute threshold",
+    "theta_rel": "Relative threshold",
+}
+
+
+def label(value: Any) -> str:
+    if pd.isna(value):
+        return "(missing)"
+    return f"{value:.10g}" if isinstance(value, float) else str(value)
+
+
+def as_title(name: Any) -> str:
+    words = str(name).replace("_", " ")
+    return words[:1].upper() + words[1:]
+
+
+def is_numeric(column: pd.Series) -> bool:
+    return column.dtype.kind in "iuf"
+
+
+def chart_of(rows: pd.DataFrame) -> alt.Chart:
+    """Start a chart. Past Altair's limit on rows the data go in as CSV, which has none."""
+    if len(rows) > MAX_ROWS:
+        raise InputError(f"A chart takes {MAX_ROWS:,} rows, not {len(rows):,}. Average them first.")
+    if len(rows) <= _ALTAIR_MAX_ROWS:
+        return alt.Chart(rows.reset_index(drop=True))
+    numbers: Any = dict.fromkeys(rows.select_dtypes("number"), "number")
+    text = rows.to_csv(index=False, lineterminator="\n", float_format="%.10g")
+    return alt.Chart(alt.InlineData(text, format=alt.CsvDataFormat(type="csv", parse=numbers)))
+
+
+class Measure(NamedTuple):
+    """The axis that shows the values."""
+
+    field: str
+    title: str
+    unit: str
+    domain: Sequence[float]
+
+    def channel(self, kind: Any, field: str | None = None) -> Any:
+        labels: Any = {"labelExpr": "format(100 * datum.value, '~r')"} if self.unit else {}
+        return kind(
+            f"{field or self.field}:Q",
+            title=f"{self.title} ({self.unit})" if self.unit else self.title,
+            scale=alt.Scale(domain=list(self.domain), clamp=True, nice=False),
+            axis=alt.Axis(tickCount=5, gridColor=GREY, gridOpacity=0.2, **labels),
+        )
+
+    def tooltips(self, has_interval: bool) -> list[alt.Tooltip]:
+        interval = {"low": "Interval, from", "high": "Interval, to"} if has_interval else {}
+        return [
+            alt.Tooltip(f"{field}:Q", title=title, format=".1%" if self.unit else ".4~r")
+            for field, title in ({self.field: self.title} | interval).items()
+        ]
+
+    def dotted(self, kind: Any, levels: Sequence[float]) -> list[alt.Chart]:
+        if not levels:
+            return []
+        rule = alt.Chart(pd.DataFrame({"level": levels})).mark_rule(color=INK, strokeDash=[2, 3])
+        return [rule.encode(self.channel(kind, "level"))]
+
+
+def _refuse_pooling(table: pd.DataFrame, keys: list[str]) -> None:
+    shared = table[table.duplicated(keys, keep=False)]
+    if shared.empty:
+        return
+    groups = shared.groupby(keys, dropna=False, observed=True)
+    labels = [n for n in table if table[n].dtype.kind != "f" or str(n).startswith("theta_")]
+    varying = [str(n) for n in labels if n not in keys and groups[n].nunique().max() > 1]
+    difference = f", and differ in {', '.join(varying)}" if varying else ""
+    raise InputError(
+        f"Several rows have the same {' and '.join(map(str, keys))}{difference}. Tell them apart "
+        "with colour or panel, keep one, or average them with stats.mean_ci."
+    )
+
+
+class Source:
+    """A table with one row for each mark. `keys` place a mark, and `values` give its height."""
+
+    def __init__(
+        self,
+        table: pd.DataFrame,
+        values: Sequence[str],
+        keys: Iterable[str | None],
+        titles: Mapping[str, str] | None,
+    ) -> None:
+        self.keys = column_names(table, [key for key in keys if key is not None])
+        for value in values:
+            require_numbers(table, value)
+            if np.isinf(table[value].astype(float)).any():
+                raise InputError(f"The column {value!r} holds an infinite value.")
+        _refuse_pooling(table, self.keys)
+        if n_empty := table[list(values)].isna().any(axis=1).sum():
+            notify(f"{n_empty:,} of {len(table):,} rows have no {values[0]}, and are not drawn.")
+        self.has_interval = len(values) == 1 and {"low", "high"} <= set(table) - {*values}
+        self.values = [*values, "low", "high"] if self.has_interval else list(values)
+        self.table, self.titles = table, titles or {}
+
+    def field(self, column: str) -> str:
+        """Vega-Lite reads dots, brackets and quotes in a name as code, so such a one is changed."""
+        is_plain = re.fullmatch(r"[A-Za-z]\w*", str(column), re.ASCII)
+        return column if is_plain else f"column_{list(self.table).index(column)}"
+
+    def title(self, column: str) -> str:
+        return self.titles.get(column, _TITLES.get(column, as_title(column)))
+
+    def levels(self, column: str, rows: pd.DataFrame | None = None) -> list[str]:
+        values = (self.table if rows is None else rows)[column].drop_duplicates()
+        if is_numeric(values) or isinstance(values.dtype, pd.CategoricalDtype):
+            values = values.sort_values(kind="stable")
+        return [label(value) for value in values]
+
+    def chart(self, rows: pd.DataFrame, numeric: Sequence[str] = ()) -> alt.Chart:
+        """Start a chart of some rows. Every key but those in `numeric` becomes text."""
+        data = {key: [label(value) for value in rows[key]] for key in self.keys}
+        data |= {name: rows[name].astype(float).tolist() for name in [*numeric, *self.values]}
+        return chart_of(pd.DataFrame({self.field(name): each for name, each in data.items()}))
+
+    def measure(self, value: str, unit: str | None, also: Iterable[float]) -> Measure:
+        """Make an axis that holds every value and interval, and the levels in `also`."""
+        if unit is None:
+            unit = "%" if is_proportion(self.table[value]) else ""
+        p.checked("unit", unit, p.one_of("%", "points", ""))
+        if unit == "%" and self.table[value].dropna().between(0, 1).all():
+            return Measure(self.field(value), self.title(value), unit, (0, 1))
+        shown = pd.Series([*self.table[self.values].astype(float).to_numpy().ravel(), *also])
+        low, high = (shown.min(), shown.max()) if shown.notna().any() else (0, 1)
+        margin = ((high - low) or abs(high) or 1) / 20
+        domain = float(low - margin), float(high + margin)
+        return Measure(self.field(value), self.title(value), unit, domain)
+
+    def palette(self, colour: str, rows: pd.DataFrame, emphasise: Any = None) -> Palette:
+        names = self.levels(colour, rows)
+        if set(names) <= set(style.OUTCOME_COLOURS):
+            colours = [style.OUTCOME_COLOURS[name] for name in names]
+        elif is_numeric(rows[colour]) and len(names) <= len(style.ORDERED_COLOURS):
+            colours = style.ordered_colours(len(names))
+        else:
+            are_people = str(colour).endswith(("speaker", "participant"))
+            usual = style.SPEAKER_COLOURS if are_people else style.OTHER_COLOURS
+            colours = [usual[index % len(usual)] for index in range(len(names))]
+        if emphasise is not None and label(emphasise) in names:
+            names = [*(name for name in names if name != label(emphasise)), label(emphasise)]
+            colours[-1] = INK
+        return Palette(self.field(colour), self.title(colour), names, colours)
+
+    def chances(self, rows: pd.DataFrame, given: float | None) -> list[float]:
+        if given is not None:
+            return [p.checked("chance", given, p.number())]
+        has_column = "chance" in rows and is_numeric(rows["chance"])
+        return rows["chance"].dropna().round(6).unique().tolist() if has_column else []
+
+    def panels(self, panel: str | None) -> dict[str, pd.DataFrame]:
+        if panel is None:
+            return {"": self.table}
+        labels = np.array([label(value) for value in self.table[panel]])
+        return {name: self.table[labels == name] for name in self.levels(panel)}
+
+    def panel_title(self, panel: str | None, name: str) -> str:
+        """Put the column's title before a value that would say little alone, such as A or 20."""
+        if panel is None:
+            return name
+        needs_title = panel in self.titles or panel == "speaker" or is_numeric(self.table[panel])
+        title = self.title(panel)
+        return f"{title}: {name}" if needs_title and not name.startswith(title) else name

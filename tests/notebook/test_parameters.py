@@ -1,0 +1,71 @@
+import pytest
+
+from acornslib import InputError
+
+from ..notebooks import run_cells
+
+DECLARED = """# Parameters
+corpus: list[str] = ["synthetic"]
+n_seeds: int = 20
+ratios: list[float] = [1.0]
+gaze: str = None
+recompute: bool = False
+forgetting: float = 0.995
+options: dict = {}
+"""
+START = """
+from acornslib import Settings, notebook
+chapter = notebook.start(globals(), takes=[Settings], fixed=["memory"], limits={"ratios": (1, 9)})
+"""
+
+
+def start(injected="", own=""):
+    return run_cells(DECLARED + own, f"# Parameters\n{injected}", START)
+
+
+def test_text_from_papermill_takes_the_declared_type():
+    found = start("ratios = '[2, 4]'\nrecompute = 'false'\ncorpus = 'fsdd'\nn_seeds = 3.0")
+    values = [found[name] for name in ("ratios", "recompute", "corpus", "n_seeds", "gaze")]
+    assert repr(values) == "[[2.0, 4.0], False, ['fsdd'], 3, None]"
+
+
+def test_a_files_name_is_one_corpus_whatever_it_holds(tmp_path):
+    (tmp_path / "a, b.csv").touch()
+    assert start("corpus = 'a, b.csv'")["corpus"] == ["a, b.csv"]
+
+
+def test_an_option_works_by_name_declared_or_not():
+    chapter = start("rank = 20\nforgetting = 1\noptions = '{smoothing: 5}'")["chapter"]
+    assert chapter.options == {"rank": 20, "smoothing": 5, "forgetting": 1}
+    assert start(own="rank = 9")["chapter"].settings.rank == 9
+    assert start("options = {'forgetting': 0.9}")["chapter"].settings.forgetting == 0.9
+
+
+def test_a_reader_may_add_variables_and_set_them():
+    found = start("my_level = 0.2", own="ranks = [20, 70]\nmy_level = 0.4\nlabel: str = 'x'")
+    assert (found["ranks"], found["my_level"], found["chapter"].options) == ([20, 70], 0.2, {})
+
+
+def test_running_the_first_cell_again_forgets_what_was_injected():
+    assert (
+        run_cells(DECLARED, "# Parameters\nrank = 9", START, DECLARED, START)["chapter"].options
+        == {}
+    )
+
+
+@pytest.mark.parametrize(
+    ("injected", "own", "message"),
+    [
+        ("n_seed = 2", "", "Did you mean 'n_seeds'"),
+        ("rnak = 2", "", "Did you mean 'rank'"),
+        ("memory = 2", "", "no parameter 'memory'"),
+        ("options = {'rnak': 2}", "", "Did you mean 'rank'"),
+        ("", "n_seed = 2", "Did you mean 'n_seeds'"),
+        ("", "smoothin: float = 2", "Did you mean 'smoothing'"),
+        ("", "mixed = True", "does not take the option 'mixed'"),
+        ("n_seeds = 0\nratios = '[2, 10]'", "", "n_seeds is 0.*\nratios is .* from 1 to 9"),
+    ],
+)
+def test_a_slip_is_an_error(injected, own, message):
+    with pytest.raises(InputError, match=message):
+        start(injected, own)

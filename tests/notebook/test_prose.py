@@ -1,0 +1,45 @@
+import pandas as pd
+import pytest
+
+from acornslib import notebook
+from acornslib.claims.checks import VERDICTS
+from acornslib.notebook.verdicts import SYMBOLS
+
+
+def test_a_table_shows_scores_in_per_cent_and_other_numbers_as_they_are():
+    frame = pd.DataFrame({"a|b": ["*x*"], "crisp": [0.5], "age": [0.5], "n": [2], "fuzzy": [None]})
+    assert notebook.table(frame).data.splitlines()[::2] == [
+        r"| a\|b | crisp | age | n | fuzzy |",
+        r"| \*x\* | 50.0% | 0.5 | 2 |  |",
+    ]
+
+
+def test_a_long_table_says_where_it_stops():
+    assert notebook.table(pd.DataFrame({"x": range(501)})).data.endswith("first 500 of 501 rows.")
+
+
+@pytest.mark.parametrize(
+    ("row", "value", "unit", "text"),
+    [
+        ([0.98, 0.9, 1.06], "crisp", None, "98.0% (90.0 to 100.0)"),
+        ([-0.0001, -0.02, 0.02], "difference", None, "0.0 points (−2.0 to 2.0)"),
+        ([1.5, float("nan"), float("nan")], "logit", "", "1.50"),
+    ],
+)
+def test_estimates(row, value, unit, text):
+    assert (
+        notebook.estimate(pd.DataFrame([row], columns=[value, "low", "high"]), value, unit) == text
+    )
+
+
+def test_every_verdict_has_a_symbol():
+    assert list(SYMBOLS) == VERDICTS
+
+
+def test_converged_verdicts_stand_only_beside_the_runs_that_they_belong_to():
+    checks = notebook.read_stored("scorecard", "checks")
+    checks = checks.query("corpus == 'synthetic' and reading == 'calibrated'")
+    assert "Converged: " in notebook.verdict_table(checks, [1]).data
+    assert (
+        "Converged" not in notebook.verdict_table(checks.assign(ours=checks.ours + 0.01), [1]).data
+    )
