@@ -41,7 +41,8 @@ def test_a_chapter_shows_each_of_its_stored_results(name):
 
 def assert_as_stored(fresh, stored):
     """Scores agree to 0.05 points on average, and none is off by more than a response in 20."""
-    keys, scores = [c for c in fresh if c not in SCORES], [c for c in fresh if c in SCORES]
+    scores = [column for column in fresh.select_dtypes("number") if column in SCORES]
+    keys = [column for column in fresh if column not in scores]
     ours, theirs = (
         table.round(dict.fromkeys(keys, 4)).assign(all=0).groupby(["all", *keys])[scores].mean()
         for table in (fresh, stored)
