@@ -1,6 +1,9 @@
 """The activations table: its columns, its rules, and reading another model's or our own."""
 
-from typing import NamedTuple
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -8,9 +11,11 @@ import pandas as pd
 from ._io.cells import Table, clean, fold
 from ._io.files import StrPath
 from ._io.tables import read_table
-from .errors import refuse, suggest
+from .errors import InputError, notify, refuse, suggest
 
 PREFIX = "act_"
+MAX_JOINED_ROWS = 20_000_000
+RUN_COLUMNS = ["condition", "seed", "error"]  # of a sweep's runs: those that label no activations
 _TEXT = ["utterance", "condition", "speaker", "participant", "item", "trial", "candidates", "split"]
 _NUMBERS = ["seed", "n_trained"]
 _LONG = ["candidate", "activation"]
@@ -40,7 +45,7 @@ def _offered(table: Table, keywords: list[str]) -> np.ndarray:
 
 def _values(table: Table, keywords: list[str], offered: np.ndarray) -> np.ndarray:
     values = np.array([table.numbers(PREFIX + keyword) for keyword in keywords])
-    values[~offered] = 0
+    np.copyto(values, 0, where=~offered)
     softmax = "If these are logits or log-probabilities, apply softmax first."
     for keyword, column in zip(keywords, values, strict=True):
         table.flag_cells(column < 0, PREFIX + keyword, softmax)
@@ -113,13 +118,7 @@ def _widen(table: Table, frame: pd.DataFrame) -> pd.DataFrame:
     return wide.assign(**{PREFIX + name: values[:, k] for k, name in enumerate(keywords)})
 
 
-def read_activations(path: StrPath) -> pd.DataFrame:
-    """Read and check an activations table, ours or another model's.
-
-    It needs a `keyword` column with the true keyword, and either one `act_<keyword>` column for
-    each keyword, or the columns `candidate` and `activation`, with one row for each candidate.
-    The provenance, if there is any, is in the result's `attrs`.
-    """
+def _read_file(path: StrPath) -> pd.DataFrame:
     table = read_table(path, required=["keyword"], optional=[*_TEXT, *_NUMBERS, *_LONG])
     table.frame.columns = [
         PREFIX + clean(name[len(PREFIX) :]) if name.lower().startswith(PREFIX) else name
@@ -135,9 +134,10 @@ def read_activations(path: StrPath) -> pd.DataFrame:
             return table.names(column)
         if column in _TEXT:
             return table.text(column, required=False)
-        if column in _NUMBERS:
+        cells = table.frame[column] if column in activations else table.as_given(column)
+        if column in _NUMBERS and cells.dtype.kind not in "iuf":
             table.numbers(column)  # these must be numbers, so that they sort and compare
-        return table.frame[column] if column in activations else table.as_given(column)
+        return cells
 
     frame = pd.DataFrame({column: read(column) for column in table.frame})
     if not activations and set(_LONG) <= set(frame):
@@ -155,12 +155,98 @@ def read_activations(path: StrPath) -> pd.DataFrame:
         return "|".join(spellings.get(fold(name), name) for name in cell.split("|"))
 
     for column in {"keyword", "candidates"} & set(frame):
-        frame[column] = frame[column].map({cell: respell(cell) for cell in frame[column].unique()})
+        codes, cells = frame[column].factorize()
+        frame[column] = cells.map(respell).array.take(codes)
     if "split" in frame:
         frame["split"] = frame["split"].str.lower()
     table.frame = frame
     matrix = as_matrix(table)
-    frame[activations] = np.where(matrix.offered, matrix.values, np.nan).T
+    np.copyto(matrix.values, np.nan, where=~matrix.offered)
+    frame = frame.assign(**dict(zip(activations, matrix.values, strict=True)))
     frame = frame.reset_index(drop=True)
     frame.attrs = table.provenance
     return frame
+
+
+def labelled(activations: pd.DataFrame, labels: Mapping[str, Any]) -> pd.DataFrame:
+    """Put constant columns in front. One of the user's own with such a name gets `_given`."""
+    table = activations.rename(columns={name: f"{name}_given" for name in labels})
+    return table.assign(**labels)[[*labels, *table]]
+
+
+def _sweep_runs(folder: Path) -> dict[Path, dict[str, Any]]:
+    """Return the activations file of each finished run of a sweep, with what sets it apart."""
+    if not (folder / "sweep.json").is_file():
+        raise InputError(f"{folder} is a folder, and not a sweep's. Name the tables in it.")
+    if not (folder / "runs.parquet").is_file():
+        raise InputError(f"The sweep in {folder} is not finished. Run it again, to resume it.")
+    runs = pd.read_parquet(folder / "runs.parquet")
+    if n_failed := (runs.error != "").sum():
+        notify(f"{folder}: {n_failed} of {len(runs)} runs failed, and have no activations.")
+    done = runs[runs.error == ""].drop(columns=RUN_COLUMNS).to_dict("records")
+    files = {folder / "activations" / f"{run['run']:06}.parquet": run for run in done}
+    if not files or not all(file.is_file() for file in files):
+        raise InputError(f"{folder} lacks activations. Run the sweep again with --activations.")
+    return files
+
+
+def _read_sweep(folder: Path) -> pd.DataFrame:
+    def runs() -> Iterator[pd.DataFrame]:
+        for file, labels in _sweep_runs(folder).items():
+            table = _read_file(file)  # it has its labels, unless release 0.1.0 wrote it
+            yield table if list(table)[: len(labels)] == list(labels) else labelled(table, labels)
+
+    return _join(runs(), ["corpus", "setting"])
+
+
+def _join(tables: Iterable[pd.DataFrame], over: list[str]) -> pd.DataFrame:
+    """Stack tables. Where their keywords differ, each row's candidates are its own table's."""
+    parts: list[pd.DataFrame] = []
+    spellings: dict[str, str] = {}
+
+    def respell(names: str) -> str:
+        return "|".join(spellings.get(fold(name), name) for name in names.split("|"))
+
+    for table in tables:
+        if len(table) + sum(map(len, parts)) > MAX_JOINED_ROWS:
+            raise InputError(f"Together these have over {MAX_JOINED_ROWS:,} rows. Take fewer.")
+        keywords = [name.removeprefix(PREFIX) for name in table if name.startswith(PREFIX)]
+        spellings = {fold(name): name for name in keywords} | spellings
+        over = [*over, *table.attrs.get("joined_over", [])]
+        table = table.rename(columns={PREFIX + name: PREFIX + respell(name) for name in keywords})
+        offered = table.get("candidates", pd.Series("", table.index)).replace(
+            "", "|".join(keywords)
+        )
+        for column, cells in (("keyword", table.keyword), ("candidates", offered)):
+            table[column] = cells.map({cell: respell(cell) for cell in cells.unique()})
+        table.attrs = {}
+        parts.append(table)
+    joined = pd.concat(parts, ignore_index=True)
+    if all(len(each.split("|")) == len(spellings) for each in joined.candidates.unique()):
+        del joined["candidates"]
+    mixed = joined.select_dtypes(include="object", exclude="str").columns
+    joined = joined.astype(dict.fromkeys(mixed, str))
+    joined.attrs = {"joined_over": list(dict.fromkeys(over))}
+    return joined
+
+
+def read_activations(path: StrPath | Sequence[StrPath]) -> pd.DataFrame:
+    """Read and check an activations table, ours or another model's.
+
+    It needs a `keyword` column with the true keyword, and either one `act_<keyword>` column for
+    each keyword, or the columns `candidate` and `activation`, with one row for each candidate.
+    The provenance, if there is any, is in the result's `attrs`.
+
+    Args:
+        path: A file. Or the folder of a sweep that kept its activations: the rows then have `run`,
+            `corpus`, `setting` and the options that it varied. Or a list of either: the rows of
+            two or more then have `file`.
+    """
+    paths = [Path(path)] if isinstance(path, str | os.PathLike) else list(map(Path, path))
+    if not paths or len({each.resolve() for each in paths}) < len(paths):
+        raise InputError("Name one or more tables of activations, each once.")
+    tables = (_read_sweep(each) if each.is_dir() else _read_file(each) for each in paths)
+    if len(paths) == 1:
+        return next(tables)
+    pairs = zip(tables, paths, strict=True)
+    return _join((labelled(table, {"file": str(each)}) for table, each in pairs), ["file"])

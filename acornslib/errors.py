@@ -2,11 +2,15 @@
 
 import difflib
 import sys
+import threading
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import TypeVar
 
 T = TypeVar("T")
+_MAX_CHOICES = 40
+_announced: set[str] = set()
 
 
 class InputError(ValueError):
@@ -27,18 +31,57 @@ def refuse(faults: Iterable[str]) -> None:
         raise InputError("\n".join(lines))
 
 
+def _is_same_number(first: str, second: str) -> bool:
+    try:
+        return float(first) == float(second)
+    except ValueError:
+        return False
+
+
 def suggest(name: object, known: Iterable[object]) -> str:
-    """Return a sentence with the known name nearest to a wrong one, or else all of them."""
+    """Return a sentence with the known name nearest to a wrong one, or else the first of them."""
     names = {str(each).lower(): str(each) for each in known}
-    nearest = difflib.get_close_matches(str(name).lower(), names, n=1)
-    if nearest:
+    for each in names.values():
+        if each != str(name) and _is_same_number(each, str(name)):
+            return (
+                f"Did you mean {each!r}? papermill's -p reads it as a number: give it with -r "
+                f'instead, or in a list, as in "[{each}]".'
+            )
+    if nearest := difflib.get_close_matches(str(name).lower(), names, n=1):
         return f"Did you mean {names[nearest[0]]!r}?"
-    return f"Choose from: {', '.join(names.values())}."
+    return f"Choose from: {some_of(list(names.values()), _MAX_CHOICES)}."
 
 
-def progress(items: Iterable[T], doing: str, total: int | None = None) -> Iterable[T]:
-    """Show a bar on stderr once the work has taken a second; a log gets fewer lines."""
-    from tqdm import tqdm
+def some_of(names: Sequence[str], most: int) -> str:
+    more = f", and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
 
-    interval = 0.2 if sys.stderr.isatty() else 2.0
-    return tqdm(items, doing, total, delay=1, mininterval=interval, unit="")
+
+def announce(doing: str) -> None:
+    """Say on stderr what is happening, once."""
+    if doing not in _announced:
+        _announced.add(doing)
+        print(f"{doing}...", file=sys.stderr, flush=True)
+
+
+@contextmanager
+def stage(doing: str) -> Iterator[None]:
+    """Announce some work, if it takes over a second."""
+    timer = threading.Timer(1, announce, [doing])
+    timer.daemon = True
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+
+
+def progress(items: Iterable[T], doing: str, total: int | None = None) -> Iterator[T]:
+    """Show a bar on a terminal once the work has taken a second. A log gets one line."""
+    if sys.stderr.isatty():
+        from tqdm import tqdm
+
+        yield from tqdm(items, doing, total, delay=1, mininterval=0.2, unit="")
+    else:
+        with stage(doing):
+            yield from items

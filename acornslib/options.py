@@ -70,8 +70,17 @@ class Settings(Checked):
     memory: int = option(1, p.whole(1, 100), "Recent utterances learned from at each step")
 
 
+def _is_table(value: Any) -> bool:
+    return isinstance(value, str | Path) and str(value).lower().endswith(TABLE_SUFFIXES)
+
+
+def files_in(values: Mapping[str, Any]) -> list[Path]:
+    """Return the files that options, as a user gave them, are read from."""
+    return [Path(value) for value in values.values() if _is_table(value)]
+
+
 def _utterance_list(value: Any) -> tuple[str, ...]:
-    if isinstance(value, str | Path) and str(value).lower().endswith(TABLE_SUFFIXES):
+    if _is_table(value):
         table = read_table(value, required=["utterance"])
         value = table.text("utterance").tolist()
         refuse(table.faults)

@@ -20,6 +20,7 @@ import pandas as pd
 
 from ._io import parameters as p
 from ._io.cells import Table
+from ._io.tables import find_column
 from .activations import PREFIX, as_matrix
 from .errors import InputError, notify
 
@@ -111,6 +112,11 @@ def _notify_of_pooling(rows: pd.DataFrame, by: Sequence[str]) -> None:
     for column, what in [("n_trained", "checkpoints"), ("condition", "conditions")]:
         if column in rows and column not in by and (n := rows[column].nunique()) > 1:
             notify(f"These scores pool {n} {what}. Group by {column}, or keep just one.")
+    for column in rows.attrs.get("joined_over", []):
+        if column in rows and column not in by:
+            groups = rows.groupby(list(by) or np.zeros(len(rows)), dropna=False, observed=True)
+            if (n := groups[column].nunique().max()) > 1:
+                notify(f"These scores pool {n} values of {column}. Group by it to part them.")
 
 
 def score(
@@ -142,7 +148,8 @@ def score(
         p.checked("theta_rel", theta_rel, p.several(p.number(0, 1))),
     )
     judged = judge(activations)
-    by = [by] if isinstance(by, str) else list(dict.fromkeys(by))
+    named = [by] if isinstance(by, str) else by
+    by = list(dict.fromkeys(find_column(judged.rows, name) or name for name in named))
     p.refuse_unknown(by, judged.rows.columns, "column")
     if taken := set(by) & {"theta_abs", "theta_rel", *MEASURES}:
         raise InputError(f"The scores have a column {taken.pop()!r} of their own. Rename yours.")

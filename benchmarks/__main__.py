@@ -4,7 +4,7 @@ import os
 import platform
 import sys
 
-from . import around, one_run
+from . import around, one_run, reading
 
 BENCHMARKS = {
     "run": one_run.main,
@@ -12,6 +12,9 @@ BENCHMARKS = {
     "front-end": around.front_end,
     "scoring": around.scoring,
     "growth": around.growth,
+    "tables": reading.tables,
+    "limit": reading.limit,
+    "first-run": reading.first_run,
 }
 
 print(f"{platform.machine()}, {os.cpu_count()} CPUs, Python {platform.python_version()}")

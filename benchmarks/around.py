@@ -2,10 +2,8 @@
 
 import os
 import subprocess
-import sys
 import tempfile
 import tracemalloc
-from pathlib import Path
 from typing import Any
 from unittest import mock
 
@@ -17,20 +15,7 @@ import soundfile
 import acornslib
 from acornslib.corpora.audio import RATE_HZ, ClipReader
 
-from .timing import report, side_by_side
-
-ACORNS = str(Path(sys.executable).with_name("acorns"))
-
-
-def _peak_mb(*arguments: str) -> float:
-    """Run the command from a small process, whose own memory would otherwise count."""
-    code = (
-        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, "
-        "capture_output=True);"
-        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-    )
-    peak = int(subprocess.check_output([sys.executable, "-c", code, ACORNS, *arguments]))
-    return peak / (1e6 if sys.platform == "darwin" else 1e3)
+from .timing import ACORNS, cost_of, report, side_by_side
 
 
 def start_up() -> None:
@@ -39,12 +24,12 @@ def start_up() -> None:
         seconds = side_by_side(
             {
                 "acorns --help": lambda: subprocess.check_output([ACORNS, "--help"]),
-                "acorns run synthetic, a second time": lambda: _peak_mb(*run),
+                "acorns run synthetic, a second time": lambda: cost_of(ACORNS, *run),
             }
         )
         for what, time in seconds.items():
             report(what, f"{time:8.2f} s")
-        report("Its peak memory", f"{_peak_mb(*run):8.0f} MB")
+        report("Its peak memory", f"{cost_of(ACORNS, *run)[1]:8.0f} MB")
 
 
 def front_end() -> None:

@@ -1,9 +1,13 @@
 """Timing on a machine whose speed wanders."""
 
 import statistics
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Mapping
+from pathlib import Path
 
+ACORNS = str(Path(sys.executable).with_name("acorns"))
 Work = Callable[[], object]
 
 
@@ -16,6 +20,18 @@ def side_by_side(works: Mapping[str, Work], n_rounds: int = 7) -> dict[str, floa
             work()
             times[name].append(time.perf_counter() - start)
     return {name: statistics.median(each[1:]) for name, each in times.items()}
+
+
+def cost_of(*command: str, env: Mapping[str, str] | None = None) -> tuple[float, float]:
+    """Return CPU seconds and peak MB. It runs from a small process, whose memory would count."""
+    code = (
+        "import resource, subprocess, sys;"
+        "subprocess.run(sys.argv[1:], check=True, capture_output=True);"
+        "used = resource.getrusage(resource.RUSAGE_CHILDREN);"
+        "print(used.ru_utime + used.ru_stime, used.ru_maxrss)"
+    )
+    cpu, peak = subprocess.check_output([sys.executable, "-c", code, *command], env=env).split()
+    return float(cpu), int(peak) / (1e6 if sys.platform == "darwin" else 1e3)
 
 
 def report(what: str, value: str) -> None:

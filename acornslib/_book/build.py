@@ -18,13 +18,13 @@ from filelock import FileLock, Timeout
 from traitlets.config import Config
 
 from .._io import parameters as p
-from .._io.files import replacing, shipped
+from .._io.files import refuse_overwrites, replacing, shipped
 from ..corpora import NAMED, load_corpus
 from ..errors import InputError
 from ..experiment.schedule import make_schedule
 from ..learners.nmf import check_size
 from ..notebook.parameters import LIMITS
-from ..options import OPTIONS, changed, sort_options
+from ..options import OPTIONS, changed, files_in, sort_options
 from ..speech.encoding import encode
 
 # A book of the user's own corpus. These pages link only to each other.
@@ -134,7 +134,7 @@ def render_html(source: Path, html: Path) -> None:
     (source / "_build" / "html").rename(html)
 
 
-def _checked(parameters: Mapping[str, Any]) -> dict[str, Any]:
+def _checked(parameters: Mapping[str, Any], output: Path) -> dict[str, Any]:
     """Find the faults now, and not after the first chapter. Gives what the chapters take."""
     if "mixed" in parameters:
         raise InputError("The book runs both conditions, so mixed cannot be set.")
@@ -144,7 +144,11 @@ def _checked(parameters: Mapping[str, Any]) -> dict[str, Any]:
     if "n_seeds" in parameters:
         own["n_seeds"] = p.checked("n_seeds", parameters["n_seeds"], p.whole(*LIMITS["n_seeds"]))
     options = sort_options({name: x for name, x in parameters.items() if name in OPTIONS})
-    speech = encode(load_corpus(corpus), front_end=options.front_end)
+    recordings = load_corpus(corpus)
+    refuse_overwrites(
+        [output / "source", output / "html"], [*recordings.files, *files_in(parameters)]
+    )
+    speech = encode(recordings, front_end=options.front_end)
     check_size(options.settings, speech.counts.shape[1], len(speech.keywords))
     make_schedule(speech, options.design, 0)
     return json.loads(json.dumps({**own, "options": changed(*options)}))
@@ -152,8 +156,8 @@ def _checked(parameters: Mapping[str, Any]) -> dict[str, Any]:
 
 def build(folder: Path, parameters: Mapping[str, Any]) -> Path:
     """Build `folder/_build/html`. Any parameter makes it a book of the replication alone."""
-    parameters = _checked(parameters) if parameters else {}
     output = folder.absolute() / "_build"
+    parameters = _checked(parameters, output) if parameters else {}
     output.mkdir(parents=True, exist_ok=True)
     try:
         with FileLock(output / ".lock", timeout=0):

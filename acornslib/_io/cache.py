@@ -8,6 +8,7 @@ import functools
 import hashlib
 import json
 import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from importlib.metadata import version
@@ -19,11 +20,17 @@ import platformdirs
 from ..errors import InputError, notify
 from .files import read_bundle, write_bundle
 
-LIBRARIES = ["librosa", "numba", "numpy", "pandas", "scikit-learn", "scipy", "soundfile", "soxr"]
+LIBRARIES = ["numba", "numpy", "pandas", "scikit-learn", "scipy", "soundfile", "soxr"]
 
 
 def cache_folder() -> Path:
     return Path(os.environ.get("ACORNS_CACHE") or platformdirs.user_cache_path("acornslib"))
+
+
+def cache_entries() -> list[Path]:
+    """List what was computed into the cache. `ACORNS_CACHE` may hold others' files as well."""
+    files = (file for depth in ("*/*", "*/*/*") for file in cache_folder().glob(depth))
+    return [file for file in files if re.fullmatch("[0-9a-f]{32}", file.name) and file.is_file()]
 
 
 def digest(*parts: object) -> str:

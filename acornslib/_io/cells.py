@@ -1,19 +1,28 @@
-"""What a table's cells mean: text, names, numbers and flags, with faults by spreadsheet row."""
+"""What a table's cells mean: text, names, numbers and flags, with faults by spreadsheet row.
+
+A column of a million cells seldom has more than a few different ones, so each is read only once.
+"""
 
 import functools
+import string
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow
 
 from ..errors import notify
 
 MAX_ALIKE = 200  # faults of one kind that are listed; the rest are counted
-_MISSING = ["", "na", "nan", "n/a", "#n/a", "null"]
+MISSING = ["", "na", "nan", "n/a", "#n/a", "null"]
+TRUTHS = {
+    **dict.fromkeys(["true", "t", "1", "1.0", "1,0", "yes"], 1.0),
+    **dict.fromkeys(["false", "f", "0", "0.0", "0,0", "no"], 0.0),
+}
 _PLAIN = r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf(inity)?)"
 _COMMA = r"[-+]?\d*,\d+(e[-+]?\d+)?"
 _SPACE = "[ \u00a0\u202f]"
@@ -34,18 +43,34 @@ def fold(name: object) -> str:
     return clean(name).casefold()
 
 
-def unify(spellings: Iterable[str], what: str) -> dict[str, str]:
-    """Map each spelling to the commonest of its kind (`Ball`, `ball `), with a notice."""
+def bare(name: object) -> str:
+    """Return what `ball`, `ball.` and a full-width `ball` have in common. They may be meant."""
+    return unicodedata.normalize("NFKC", fold(name)).strip(string.punctuation + " ")
+
+
+def unify(counts: Iterable[tuple[str, int]], what: str) -> dict[str, str]:
+    """Map each counted spelling to the commonest of its kind (`Ball`, `ball `), with a notice."""
     kinds: dict[str, Counter[str]] = defaultdict(Counter)
-    for spelling, n in Counter(spellings).items():
-        kinds[fold(spelling)][spelling] = n
+    for spelling, n in counts:
+        kinds[fold(spelling)][spelling] += n
     chosen = {}
     for kind in kinds.values():
         best = clean(max(kind, key=lambda spelling: (kind[spelling], spelling)))
         chosen.update(dict.fromkeys(kind, best))
         if len(kind) > 1 and best:
             notify(f"{what}: {', '.join(map(repr, kind))} were read as one, {best!r}.")
+    alike = defaultdict(list)
+    for name in dict.fromkeys(chosen.values()):
+        alike[bare(name)].append(name)
+    for names in (names for letters, names in alike.items() if letters and len(names) > 1):
+        notify(f"{what}: {names} differ only in punctuation or width, and were kept apart.")
     return chosen
+
+
+def recode(labels: pd.Categorical, new: Sequence[str]) -> pd.Categorical:
+    """Give each category a new name. Those that get the same one are merged."""
+    codes, names = pd.factorize(pd.Index(new, dtype=str))
+    return pd.Categorical.from_codes(codes.astype(labels.codes.dtype)[labels.codes], names)
 
 
 @dataclass
@@ -81,25 +106,40 @@ class Table:
             self._flagged[column] += rows.tolist()
             self.flag(self.frame.index.isin(rows), lambda r: f"{self.quote(r, column)}. {advice}")
 
-    def _raw(self, column: str) -> pd.Series:
+    def _raw(self, column: str) -> pd.Categorical:
         if column not in self:
-            return pd.Series("", self.frame.index, dtype=str)
-        cells = self.frame[column]
-        if pd.api.types.is_float_dtype(cells) and (cells.dropna() % 1 == 0).all():
-            return cells.astype(str).fillna("").str.removesuffix(".0")
-        return cells.astype(object).astype(str).fillna("")
+            return pd.Categorical.from_codes(np.zeros(len(self.frame), np.int8), [""])
+        codes, values = self.frame[column].factorize(use_na_sentinel=False)
+        spellings = (values if values.dtype == "str" else values.astype(object).astype(str)).fillna(
+            ""
+        )
+        if pd.api.types.is_float_dtype(values) and (values.dropna() % 1 == 0).all():
+            spellings = spellings.str.removesuffix(".0")
+        return recode(pd.Categorical.from_codes(codes, range(len(values))), spellings)
+
+    def labels(self, column: str, *, required: bool = True, merge: bool = False) -> pd.Categorical:
+        """Read text. `merge` joins names that differ only in case, spacing or composition."""
+        raw = self._raw(column)
+        spellings = raw.categories.str.lstrip(" ") if merge else raw.categories.str.strip()
+        if merge:
+            counts = zip(spellings, np.bincount(raw.codes).tolist(), strict=True)
+            spellings = spellings.map(unify(counts, f"{self.source}, {column}"))
+        labels = recode(raw, spellings)
+        if required:
+            self.flag(labels == "", lambda _: f"{column} is empty. Fill it in, or remove the row.")
+        return labels
+
+    def _as_text(self, labels: pd.Categorical) -> pd.Series:
+        return pd.Series(labels.categories.array.take(labels.codes), self.frame.index, dtype=str)
 
     def text(self, column: str, *, required: bool = True) -> pd.Series:
-        cells = self._raw(column).str.strip()
-        if required:
-            self.flag(cells == "", lambda _: f"{column} is empty. Fill it in, or remove the row.")
-        return cells
+        if not required and column in self and self.frame[column].dtype == "str":
+            return self.frame[column].str.strip().fillna("")
+        return self._as_text(self.labels(column, required=required))
 
     def names(self, column: str) -> pd.Series:
         """Read identifiers, merging those that differ only in case, spacing or composition."""
-        self.text(column)
-        cells = self._raw(column)
-        return cells.map(unify(cells.tolist(), f"{self.source}, {column}")).astype(str)
+        return self._as_text(self.labels(column, merge=True))
 
     @functools.cached_property
     def _spellings(self) -> pd.Series:
@@ -107,9 +147,16 @@ class Table:
         distinct = (pd.Series(columns[name].unique(), dtype=str) for name in columns)
         return pd.concat(distinct).str.strip()
 
+    @functools.cached_property
+    def _has_commas(self) -> bool:
+        columns = self.frame.select_dtypes(include="str")
+        return any(columns[name].str.contains(",", regex=False).any() for name in columns)
+
     def _meaning_of(self, mark: str) -> str:
         """Decide what the mark in 1.234 or 1,234 is for, from the table's other cells."""
         other = ".,".replace(mark, "")
+        if mark == "." and not self._has_commas:
+            return "decimals"
 
         def uses(pattern: str, decimal: str) -> bool:
             thousands = ".,".replace(decimal, "")
@@ -122,9 +169,9 @@ class Table:
         usual = mark == "." or self.delimiter == ";"
         return "decimals" if usual and not uses(_SURE_DECIMAL, other) else "unclear"
 
-    def _parse(self, column: str) -> tuple[pd.Series, pd.Series, pd.Series]:
+    def _parse(self, spellings: pd.Index) -> tuple[pd.Series, pd.Series, pd.Series]:
         """Return the numbers, which cells are no number, and which could be two numbers."""
-        cells = self.text(column, required=False).str.lower().str.replace("−", "-")
+        cells = pd.Series(spellings).str.lower().str.replace("−", "-")
         if (spaced := cells.str.fullmatch(_SPACED)).any():
             cells = cells.mask(spaced, cells.str.replace(_SPACE, "", regex=True))
         ambiguous = pd.Series(False, cells.index)
@@ -140,13 +187,35 @@ class Table:
         cells = cells.mask(cells.str.fullmatch(_COMMA), cells.str.replace(",", "."))
         numeric = cells.str.fullmatch(_PLAIN)
         values = cells.where(numeric).astype("float64[pyarrow]").astype(float)
-        return values, ~numeric & ~cells.isin(_MISSING), ambiguous
+        return values, ~numeric & ~cells.isin(MISSING), ambiguous
+
+    def _plain_numbers(self, column: str) -> np.ndarray | None:
+        """Convert a whole column at once, if no cell of it leaves room for doubt."""
+        cells = self.frame.get(column)
+        if cells is None or cells.dtype != "str":
+            return None
+        is_short = cells.str.len() <= len("-123.456")
+        if is_short.any():
+            short = pd.Series(cells[is_short].unique())
+            if short.str.fullmatch(_EITHER.format(d=".")).any() and self._has_commas:
+                return None
+            if short.isin(["", "NA"]).any():
+                cells = cells.mask(cells.isin(["", "NA"]))
+        try:
+            return np.asarray(pyarrow.array(cells).cast(pyarrow.float64()))
+        except pyarrow.ArrowInvalid:
+            return None
 
     def numbers(self, column: str) -> pd.Series:
         """Read numbers with a decimal point or comma. Missing and faulty cells become NaN."""
         if column in self and self.frame[column].dtype.kind in "iuf":
             return self.frame[column].astype(float)
-        values, unreadable, ambiguous = self._parse(column)
+        if (plain := self._plain_numbers(column)) is not None:
+            return pd.Series(plain, self.frame.index, copy=False)
+        labels = self.labels(column, required=False)
+        values, unreadable, ambiguous = (
+            each.to_numpy()[labels.codes] for each in self._parse(labels.categories)
+        )
         self.flag_cells(unreadable, column, "It must be a plain number.")
         self.flag_cells(
             ambiguous,
@@ -154,29 +223,36 @@ class Table:
             "Is that mark for decimals or for thousands? Save the numbers without thousands "
             "separators, or as .xlsx.",
         )
-        return values
+        return pd.Series(values, self.frame.index)
 
     def quote(self, row: object, column: str) -> str:
         cell = self.frame.at[row, column]
-        return f"{column} is {cell!r}" if isinstance(cell, str) else f"{column} is {cell}"
+        return f"{column} is {cell.strip()!r}" if isinstance(cell, str) else f"{column} is {cell}"
 
-    def flags(self, column: str) -> pd.Series:
+    def flags(self, column: str) -> np.ndarray:
         """Read TRUE/FALSE or 1/0 as 1.0 and 0.0, and NA as NaN."""
-        cells = self.text(column, required=False).str.lower()
-        truths = dict.fromkeys(["true", "t", "1", "1.0", "1,0", "yes"], 1.0)
-        truths |= dict.fromkeys(["false", "f", "0", "0.0", "0,0", "no"], 0.0)
-        self.flag_cells(
-            ~cells.isin([*truths, *_MISSING]), column, "Use TRUE and FALSE, or 1 and 0."
-        )
-        return cells.map(truths).astype(float)
+        labels = self.labels(column, required=False)
+        words = labels.categories.str.lower()
+        unknown = ~words.isin([*TRUTHS, *MISSING])
+        self.flag_cells(unknown[labels.codes], column, "Use TRUE and FALSE, or 1 and 0.")
+        return words.map(TRUTHS).to_numpy(np.float32)[labels.codes]
 
-    def as_given(self, column: str) -> pd.Series:
-        """Read a column of the user's own: as numbers if that loses nothing, else as text."""
+    def as_given(self, column: str, rows: np.ndarray | None = None) -> pd.Series:
+        """Read a column of the user's own: as numbers if that loses nothing, else as text.
+
+        `rows` keeps only some rows, by position.
+        """
+        positions = slice(None) if rows is None else rows
         if self.frame[column].dtype.kind in "iufb":
-            return self.frame[column]
-        cells = self.text(column, required=False)
-        values, unreadable, ambiguous = self._parse(column)
+            return self.frame[column].iloc[positions]
+        labels = self.labels(column, required=False)[positions]
+        if rows is not None:
+            labels = labels.remove_unused_categories()
+        cells = pd.Series(labels.categories)
+        values, unreadable, ambiguous = self._parse(labels.categories)
         lossy = unreadable | ambiguous | cells.str.match(r"0\d|\+|\d{16}")
-        if lossy.any() or values.isna().all() or values.nunique() < cells[values.notna()].nunique():
-            return cells
-        return values.astype(int) if ((values % 1 == 0) & (values.abs() < 1e15)).all() else values
+        if lossy.any() or values.isna().all() or values.nunique() < values.count():
+            values = cells
+        elif ((values % 1 == 0) & (values.abs() < 1e15)).all():
+            values = values.astype(int)
+        return pd.Series(values.array.take(labels.codes), self.frame.index[positions])

@@ -6,7 +6,7 @@ import os
 import uuid
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -42,6 +42,31 @@ def replacing(path: StrPath, *, durable: bool = True) -> Iterator[Path]:
         raise OSError(error.errno, error.strerror or str(error), str(path)) from error
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _identity(path: Path) -> object:
+    """Return what all names of one file share: links, and other letter cases where those count."""
+    try:
+        return (status := path.stat()).st_dev, status.st_ino
+    except OSError:
+        return path.resolve()
+
+
+def refuse_overwrites(outputs: Iterable[StrPath], inputs: Iterable[StrPath]) -> None:
+    """Refuse, before any work, an output that is an input, holds one, or is another output."""
+    sources = {_identity(Path(each)): Path(each) for each in inputs}
+    written: set[object] = set()
+    for output in map(Path, outputs):
+        lost = [sources[key] for key in [_identity(output)] if key in sources]
+        if output.is_dir():
+            lost += [
+                each for each in sources.values() if output.resolve() in each.resolve().parents
+            ]
+        if lost:
+            raise InputError(f"Writing {output} would replace {lost[0]}, which is an input.")
+        if _identity(output) in written:
+            raise InputError(f"Writing {output} would replace another output of this command.")
+        written.add(_identity(output))
 
 
 def write_json(path: StrPath, content: Any) -> None:

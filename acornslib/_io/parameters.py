@@ -7,6 +7,7 @@ one, or raises `ValueError` with what it expected.
 
 import dataclasses
 import math
+import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
@@ -163,8 +164,11 @@ def pairs(convert: Converter) -> Converter:
     expected = "a mapping such as {name: value}"
 
     def convert_all(value: Any) -> tuple[tuple[str, Any], ...]:
-        if isinstance(value, str):
+        if isinstance(value, str) and re.search(r"(^|[:,])\s*[{('\"]", value):
             value = _parse_inline(value.replace(":", ": "), "{}", expected)
+        elif isinstance(value, str):  # with no quotes, a name or a value may hold any sign
+            entries = re.split(r",(?=[^,:]*:)", value.strip().removesuffix(","))
+            value = [entry.split(":", 1) for entry in entries]
         try:
             items = dict(value).items() if not isinstance(value, Mapping) else value.items()
         except (ValueError, TypeError):

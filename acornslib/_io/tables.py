@@ -5,173 +5,192 @@ A table reads the same however a spreadsheet or R saved it. Cells start as text,
 spreadsheet row, for the caller to report together.
 """
 
-import csv
-import gzip
-import io
-import itertools
 import json
 import re
 import unicodedata
 import warnings
-import zipfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from ..errors import InputError, notify, refuse, suggest
-from .cells import Table
+from .cells import MAX_ALIKE, Table
 from .files import StrPath, replacing, require_version, write_json
 
+if TYPE_CHECKING:
+    from .grids import Grid
+
 FORMAT_VERSION = 1
-TABLE_SUFFIXES = (".csv", ".tsv", ".csv.gz", ".xlsx", ".parquet")
+TABLE_SUFFIXES = (".csv", ".tsv", ".csv.gz", ".xlsx", ".xls", ".parquet", ".rds", ".rda", ".rdata")
 MAX_BYTES = 1_000_000_000
+MAX_ROWS = 50_000_000
 _HEADER_WITHIN = 50  # rows
 _METADATA_KEY = b"acornslib"
 _NUMBER = r"[-+]?\d*\.?\d+([eE][-+]?\d+)?"
 
 
-def _key(name: str) -> str:
-    return re.sub(r"[\s.]+", "_", unicodedata.normalize("NFC", name).strip()).casefold()
+def _spaced_key(name: object) -> str:
+    return re.sub(r"[\s._]+", "_", unicodedata.normalize("NFC", str(name)).strip()).casefold()
 
 
-def _decode(path: Path) -> str:
-    with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-        data = file.read(MAX_BYTES + 1)
-    if len(data) > MAX_BYTES:
-        raise InputError(f"{path} unpacks to over {MAX_BYTES:,} bytes. Split it.")
-    try:
-        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except UnicodeDecodeError:
-        text = data.decode("cp1252")
-    if "\0" in text:
-        raise ValueError("it is not text")
-    return text
+def header_key(name: object) -> str:
+    """Return what `TrackLoss` and `track.loss` share. A unit stays apart: `ends` is not `end_s`."""
+    return re.sub(r"_(?!.$)", "", _spaced_key(name))
 
 
-def _find_header(rows: Iterable[Sequence[str]], wanted: set[str]) -> tuple[int, int]:
+def find_column(columns: Iterable[Any], name: str) -> str | None:
+    """Return the column that a name means, preferring the one that is spelt most like it."""
+    columns = list(columns)
+    for key in (str, _spaced_key, header_key):
+        if found := [column for column in columns if key(column) == key(name)]:
+            return found[0]
+    return None
+
+
+def _find_header(grid: pd.DataFrame, wanted: set[str]) -> tuple[int, int]:
     """Return how many wanted names the best of the first rows holds, and its position."""
-    found = [
-        len(wanted & {_key(cell) for cell in r}) for r in itertools.islice(rows, _HEADER_WITHIN)
-    ]
+    rows = grid.head(_HEADER_WITHIN).to_numpy().tolist()
+    found = [len(wanted & set(map(header_key, row))) for row in rows]
     return (max(found), found.index(max(found))) if found else (0, 0)
 
 
-def _text_rows(path: Path, wanted: set[str]) -> tuple[list[list[str]], str]:
-    text = _decode(path)
-
-    def rows(source: str, delimiter: str, strict: bool = False) -> Any:
-        file = io.StringIO(source, newline="")
-        return csv.reader(file, delimiter=delimiter, skipinitialspace=True, strict=strict)
-
-    head = text[:100_000]
-    delimiter = max(",;\t", key=lambda d: (_find_header(rows(head, d), wanted)[0], head.count(d)))
-    found: list[list[str]] = []
-    try:
-        found.extend(rows(text, delimiter, strict=True))
-    except csv.Error as error:
-        raise InputError(
-            f"{path}, row {len(found) + 1}: {error}. Is a quotation mark unmatched?"
-        ) from None
-    return found, delimiter
+def _rows_like(body: pd.DataFrame, cells: Sequence[str]) -> pd.Index:
+    """Find the rows that hold just these cells. Each column narrows the search."""
+    alike = np.ones(len(body), bool)
+    for position, cell in enumerate(cells):
+        if alike.any():
+            column = body[position] if position == 0 else body[position][alike]
+            alike[np.flatnonzero(alike)] = (column.str.strip() == cell).to_numpy()
+    return body.index[alike]
 
 
-def _sheet_rows(path: Path, wanted: set[str]) -> list[list[str]]:
-    with warnings.catch_warnings(action="ignore"):  # openpyxl's, about styles
-        book = pd.read_excel(path, sheet_name=None, header=None, dtype=str, na_filter=False)
-    sheets = {name: sheet.fillna("").to_numpy().tolist() for name, sheet in book.items()}
-    best = max(sheets, key=lambda name: _find_header(sheets[name], wanted)[0])
-    if sum(map(bool, sheets.values())) > 1:
-        notify(f"{path} has several sheets. Only {best!r} was read.")
-    return sheets[best]
-
-
-def _from_rows(path: Path, rows: list[list[str]], wanted: set[str]) -> pd.DataFrame:
-    """Put the rows below the header in a frame, whose index is the spreadsheet row."""
-    if not any(map(any, rows)):
+def _below_header(path: Path, source: "Grid", wanted: set[str]) -> pd.DataFrame:
+    """Name a grid's columns by its header, and keep the rows below it that hold data."""
+    grid, widths = source.cells, source.widths
+    if not any((grid[column] != "").any() for column in grid):
         raise InputError(f"{path} is empty.")
-    at = _find_header(rows, wanted)[1]
-    header = [cell.strip() for cell in rows[at]]
-    body = {n: row for n, row in enumerate(rows[at + 1 :], at + 2) if "".join(row).strip()}
-    if repeats := [n for n, row in body.items() if row == rows[at]]:
-        notify(f"{path}: the header, repeated in rows {repeats}, was read once.")
-        body = {n: row for n, row in body.items() if row != rows[at]}
-    frame = pd.DataFrame(list(body.values()), index=list(body), dtype=str).fillna("")
-    if frame.shape[1] == len(header) + 1 and frame[0].str.isdigit().all() and frame[0].is_unique:
-        header.insert(0, "")  # R's write.table gives its row numbers no place in the header
-    header += [""] * (frame.shape[1] - len(header))
-    frame = frame.reindex(columns=range(len(header)), fill_value="")
+    at = _find_header(grid, wanted)[1]
+    header, body = [cell.strip() for cell in grid.iloc[at]], grid.iloc[at + 1 :]
+    blank, repeats = _rows_like(body, [""] * len(header)), _rows_like(body, header)
+    if len(repeats):
+        notify(f"{path}: the header, repeated in rows {repeats[:10].tolist()}, was read once.")
+    if len(blank) or len(repeats):
+        body = body.drop(index=blank.union(repeats))
+
+    def holds_row_numbers(column: int) -> bool:
+        return column == 0 and body[0].str.strip().str.isdigit().all()
+
+    if widths is not None and len(body) and (widths[body.index - 1] == widths[at] + 1).all():
+        is_trailing_comma = (body[widths[at]].str.strip() == "").all() and not source.has_quoted_one
+        if not is_trailing_comma and holds_row_numbers(0) and body[0].is_unique:
+            header = ["", *header[:-1]]  # R's write.table gives its row numbers no header
     refuse(
         f"{path}, row {n}: {cell!r} stands in a column with no name. Name the column; or is "
         "there a decimal comma, or a comma in a cell without quotes?"
-        for i, name in enumerate(header)
-        if not name and not (i == 0 and frame[0].str.isdigit().all())
-        for n, cell in frame[i][frame[i].str.strip() != ""].items()
+        for column, name in enumerate(header)
+        if not name and not holds_row_numbers(column)
+        for n, cell in body[column][body[column].str.strip() != ""].head(MAX_ALIKE).items()
     )
-    frame = frame.set_axis(header, axis=1).loc[:, [bool(name) for name in header]]
-    return frame.apply(lambda cells: cells.str.replace(r"^'('*[-=+@])", r"\1", regex=True))
+    for column in body:
+        if body[column].str.startswith(("'", " '")).any():
+            body[column] = body[column].str.replace(r"^ ?'('*[-=+@])", r"\1", regex=True)
+    return body.set_axis(header, axis=1).loc[:, [bool(name) for name in header]]
 
 
-def _read_frame(path: Path, wanted: set[str]) -> tuple[pd.DataFrame, str, dict[str, Any]]:
-    """Return the cells, the delimiter if there was one, and the provenance."""
-    suffix, delimiter = path.suffix.lower(), ""
+def _read_r(path: Path) -> pd.DataFrame:
+    import rdata
+
+    with warnings.catch_warnings(action="ignore"):  # of classes, such as tibble's, that it drops
+        if path.suffix.lower() == ".rds":
+            objects = [rdata.read_rds(path, default_encoding="utf-8")]
+        else:
+            objects = list(rdata.read_rda(path, default_encoding="utf-8").values())
+    frames = [each for each in objects if isinstance(each, pd.DataFrame)]
+    if len(frames) != 1:
+        raise InputError(f"{path} must hold one data frame, and holds {len(frames)}.")
+    return frames[0].set_axis(range(2, len(frames[0]) + 2))
+
+
+def _read_parquet(path: Path) -> tuple[pd.DataFrame, dict[str, Any]]:
+    from pyarrow import parquet
+
+    if parquet.read_metadata(path).num_rows > MAX_ROWS:
+        raise InputError(f"{path} has over {MAX_ROWS:,} rows. Split it.")
+    table = parquet.read_table(path)
+    frame = table.to_pandas()
+    frame = frame.reset_index(drop=not any(frame.index.names))
+    about = json.loads((table.schema.metadata or {}).get(_METADATA_KEY, "{}"))
+    return frame.set_axis(frame.index + 2), about
+
+
+def _read_frame(path: Path, wanted: set[str]) -> tuple[pd.DataFrame, dict[str, Any], str]:
+    """Return the cells, the provenance, and the delimiter if there was one."""
+    suffix = path.suffix.lower()
     if suffix == ".parquet":
-        from pyarrow import parquet
+        return *_read_parquet(path), ""
+    if suffix in (".rda", ".rdata", ".rds"):
+        return _read_r(path), {}, ""
+    from . import grids  # its libraries are slow to import
 
-        if parquet.read_metadata(path).num_rows > MAX_BYTES // 20:
-            raise InputError(f"{path} has over {MAX_BYTES // 20:,} rows. Split it.")
-        table = parquet.read_table(path)
-        about = json.loads((table.schema.metadata or {}).get(_METADATA_KEY, "{}"))
-        frame = table.to_pandas()
-        frame = frame.reset_index(drop=not any(frame.index.names))
-        return frame.set_axis(frame.index + 2), delimiter, about
-    if suffix in (".rda", ".rdata"):
-        import rdata
+    def fitness(grid: pd.DataFrame) -> int:
+        return _find_header(grid, wanted)[0]
 
-        (frame,) = rdata.read_rda(path, default_encoding="utf-8").values()
-        return frame.set_axis(range(2, len(frame) + 2)), delimiter, {}
-    if suffix == ".xlsx":
-        rows = _sheet_rows(path, wanted)
+    if suffix in (".xlsx", ".xls") and grids.is_workbook(path):  # some programs call text .xls
+        grid = grids.read_sheet(path, fitness)
     else:
-        rows, delimiter = _text_rows(path, wanted)
-    return _from_rows(path, rows, wanted), delimiter, _read_sidecar(path)
+        grid = grids.read_text(path, fitness, MAX_BYTES)
+    return _below_header(path, grid, wanted), _read_sidecar(path), grid.delimiter
+
+
+def sidecar(path: StrPath) -> Path:
+    """Name the file that holds a CSV's provenance."""
+    return Path(f"{path}.json")
 
 
 def _read_sidecar(path: Path) -> dict[str, Any]:
-    sidecar = Path(f"{path}.json")
+    file = sidecar(path)
     try:
-        return dict(json.loads(sidecar.read_text("utf-8"))) if sidecar.is_file() else {}
+        return dict(json.loads(file.read_text("utf-8"))) if file.is_file() else {}
     except (ValueError, TypeError):
-        raise InputError(f"{sidecar} is damaged. The table reads without it: remove it.") from None
+        raise InputError(f"{file} is damaged. The table reads without it: remove it.") from None
+
+
+def _respelt(columns: Sequence[str], known: Sequence[str]) -> list[str]:
+    """Give known columns our spelling. Beside `TrackLoss`, a `Track_Loss` keeps its own."""
+    spellings = {}
+    for name in known:
+        if (found := find_column(columns, name)) is not None:
+            spellings[_spaced_key(found)] = name
+    return [spellings.get(_spaced_key(column), column) for column in columns]
 
 
 def read_table(path: StrPath, *, required: Sequence[str], optional: Sequence[str] = ()) -> Table:
     """Read a table. The named columns get the spelling given here; the rest keep their own."""
-    path = Path(path)
+    path, known = Path(path), [*required, *optional]
     if not path.is_file():
         raise InputError(f"There is no file {path}.")
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path} is over the limit of {MAX_BYTES:,} bytes. Split it.")
-    known = {_key(name): name for name in (*required, *optional)}
     try:
-        frame, delimiter, provenance = _read_frame(path, set(known))
-    except InputError:
+        frame, provenance, delimiter = _read_frame(path, set(map(header_key, known)))
+    except (InputError, MemoryError):
         raise
-    except (ValueError, EOFError, KeyError, OSError, NotImplementedError, zipfile.error) as error:
+    except Exception as error:  # each library has its own kinds of error for a damaged file
         raise InputError(
             f"{path} cannot be read as a table ({error}). Save it as CSV or .xlsx."
         ) from error
     require_version(path, provenance.get("format_version", 1), FORMAT_VERSION)
-    frame.columns = [known.get(_key(name), str(name).strip()) for name in frame.columns]
+    frame.columns = _respelt([str(name).strip() for name in frame.columns], known)
     refuse(
         f"{path} has two columns named {n!r}." for n in frame.columns[frame.columns.duplicated()]
     )
     frame.attrs = {}
     table = Table(frame, str(path), delimiter, provenance)
     require_columns(table, required)
-    if frame.empty:
+    if not len(frame):
         raise InputError(f"{path} has a header and no rows.")
     return table
 
@@ -225,7 +244,7 @@ def write_table(frame: pd.DataFrame, path: StrPath) -> None:
             parquet.write_table(table, partial, compression="zstd")
         else:
             as_csv(frame, partial, compression="gzip" if path.suffix.lower() == ".gz" else None)
-            write_json(f"{path}.json", about)
+            write_json(sidecar(path), about)
 
 
 def select(table: pd.DataFrame, **labels: Any) -> pd.DataFrame:

@@ -70,7 +70,9 @@ def _add_scoring(commands: Any) -> None:
     score = _command(commands, "score", "score a table of activations by every rule")
     export = _command(commands, "responses", "write one row for each response, for R")
     for parser, several in ((score, "; or a list, as in 0,0.3,0.5"), (export, "")):
-        parser.add_argument("activations", type=Path, metavar="FILE")
+        parser.add_argument(
+            "activations", type=Path, nargs="+", metavar="FILE", help="tables, or a sweep's folder"
+        )
         for flag, what in (("--theta-abs", "share"), ("--theta-rel", "lead")):
             parser.add_argument(
                 flag, default=0, metavar="X", help=f"a winner's least {what}{several}"
@@ -89,6 +91,13 @@ def _add_scoring(commands: Any) -> None:
     gaze.add_argument("--targets", metavar="ITEM:AOI,...", help="the picture that each item names")
     gaze.add_argument("--max-track-loss", default=1, metavar="X", help="as a share of the window")
     gaze.add_argument("--columns", metavar="ROLE:NAME,...", help="your own column names")
+    gaze.add_argument(
+        "--codes",
+        metavar="LABEL:LOOK,...",
+        help="what a label means: target, distractor, other or missing",
+    )
+    gaze.add_argument("--time-unit", choices=["s", "ms", "us"], help="of the file's clock")
+    gaze.add_argument("--keep-excluded", action="store_true", help="keep trials marked excluded")
     _add_output(gaze)
 
 
@@ -131,13 +140,18 @@ def _add_book(commands: Any) -> None:
     charts.add_argument("--format", choices=["svg", "pdf", "png"], default="svg")
 
 
+def _add_cache(commands: Any) -> None:
+    cache = _command(commands, "cache", "show the cache's folder and size")
+    cache.add_argument("--clear", action="store_true", help="delete what can be computed again")
+
+
 def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         "acorns", description="The ACORNS-NMF model of word learning, and its analyses."
     )
     parser.add_argument("--version", action="version", version=f"acornslib {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for add in (_add_book, _add_corpora, _add_running, _add_scoring):
+    for add in (_add_book, _add_corpora, _add_running, _add_scoring, _add_cache):
         add(commands)
     return parser
 
@@ -159,6 +173,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 0
     except (InputError, OSError) as error:
         print(f"acorns: error: {error}", file=sys.stderr)
+        return 2
+    except MemoryError:
+        print("acorns: error: memory ran out. Split the input, or free some.", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130

@@ -3,7 +3,7 @@
 import io
 import sys
 from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import pandas as pd
@@ -11,10 +11,11 @@ import pandas as pd
 import acornslib
 
 from .._io import parameters as p
-from .._io.cells import fold
-from .._io.tables import as_csv, check_output, write_table
+from .._io.cache import cache_entries, cache_folder
+from .._io.files import refuse_overwrites
+from .._io.tables import as_csv, check_output, sidecar, write_table
 from ..errors import InputError, refuse
-from ..options import sort_options
+from ..options import files_in, sort_options
 
 
 def _say(message: str) -> None:
@@ -28,12 +29,21 @@ def _assignments(arguments: Namespace) -> dict[str, str]:
     return values
 
 
-def _guard(output: Path | None, *inputs: Path | str | None) -> None:
+def _guard(
+    tables: Iterable[Path | None], inputs: Iterable[Path] = (), model: Path | None = None
+) -> None:
     """Refuse, before any work, an output that cannot be written or would replace an input."""
-    if output:
-        check_output(output)
-        if any(each and Path(each).resolve() == output.resolve() for each in inputs):
-            raise InputError(f"Writing {output} would replace another file of this command.")
+    outputs = [model] if model else []
+    for table in map(check_output, filter(None, tables)):
+        outputs += [table] if table.suffix.lower() == ".parquet" else [table, sidecar(table)]
+    refuse(f"{output} is a folder. Name a file." for output in outputs if output.is_dir())
+    files = [file for each in inputs for file in (_sweep_files(each) if each.is_dir() else [each])]
+    refuse_overwrites(outputs, [*files, *filter(Path.exists, map(sidecar, files))])
+
+
+def _sweep_files(folder: Path) -> list[Path]:
+    stems = "runs", "keywords", "thresholds", "tokens", "blocks"
+    return [*(f for stem in stems for f in folder.glob(f"{stem}.*")), *folder.glob("activations/*")]
 
 
 def _emit(table: pd.DataFrame, output: Path | None) -> None:
@@ -48,11 +58,14 @@ def _emit(table: pd.DataFrame, output: Path | None) -> None:
 def run(arguments: Namespace) -> None:
     from ..experiment.run import run_and_finish
 
-    front_end, settings, design = sort_options(_assignments(arguments), arguments.condition)
+    options = _assignments(arguments)
+    front_end, settings, design = sort_options(options, arguments.condition)
     seed = p.checked("seed", arguments.seed, p.whole(0, 2**32))
-    _guard(arguments.output, arguments.corpus, arguments.save_order, arguments.save_model)
-    _guard(arguments.save_order, arguments.corpus, arguments.save_model)
-    speech = acornslib.encode(acornslib.load_corpus(arguments.corpus), front_end=front_end)
+    tables = [arguments.output, arguments.save_order]
+    _guard(tables, [Path(arguments.corpus)], arguments.save_model)
+    corpus = acornslib.load_corpus(arguments.corpus)
+    _guard(tables, [*corpus.files, *files_in(options)], arguments.save_model)
+    speech = acornslib.encode(corpus, front_end=front_end)
     activations, learner = run_and_finish(speech, design, seed, settings)
     write_table(activations, arguments.output)
     if arguments.save_order:
@@ -64,7 +77,7 @@ def run(arguments: Namespace) -> None:
 
 
 def recognise(arguments: Namespace) -> None:
-    _guard(arguments.output, arguments.model)
+    _guard([arguments.output], [arguments.model, *arguments.recordings])
     model = acornslib.Model.load(arguments.model)
     _emit(pd.concat(map(model.recognise, arguments.recordings)), arguments.output)
 
@@ -84,8 +97,10 @@ def sweep(arguments: Namespace) -> int:
 
 
 def scorecard(arguments: Namespace) -> None:
-    _guard(arguments.output, arguments.corpus)
     options = _assignments(arguments)
+    if arguments.output:
+        corpus = acornslib.load_corpus(arguments.corpus)
+        _guard([arguments.output], [*corpus.files, *files_in(options)])
     _emit(
         acornslib.scorecard(arguments.corpus, n_seeds=arguments.n_seeds, **options),
         arguments.output,
@@ -93,13 +108,10 @@ def scorecard(arguments: Namespace) -> None:
 
 
 def score(arguments: Namespace) -> None:
-    _guard(arguments.output, arguments.activations)
-    table = acornslib.read_activations(arguments.activations)
-    spellings = {fold(column): column for column in table}
-    by = p.checked("--by", arguments.by, p.optional(p.several(p.text))) or ()
+    _guard([arguments.output], arguments.activations)
     scores = acornslib.score(
-        table,
-        by=[spellings.get(fold(name), name) for name in by],
+        acornslib.read_activations(arguments.activations),
+        by=p.checked("--by", arguments.by, p.optional(p.several(p.text))) or (),
         theta_abs=arguments.theta_abs,
         theta_rel=arguments.theta_rel,
     )
@@ -107,14 +119,14 @@ def score(arguments: Namespace) -> None:
 
 
 def responses(arguments: Namespace) -> None:
-    _guard(arguments.output, arguments.activations)
+    _guard([arguments.output], arguments.activations)
     table = acornslib.read_activations(arguments.activations)
     rows = acornslib.responses(table, theta_abs=arguments.theta_abs, theta_rel=arguments.theta_rel)
     _emit(rows, arguments.output)
 
 
 def gaze(arguments: Namespace) -> None:
-    _guard(arguments.output, arguments.samples)
+    _guard([arguments.output], [arguments.samples])
     trials = acornslib.read_gaze(
         arguments.samples,
         onset_ms=arguments.onset_ms,
@@ -122,6 +134,9 @@ def gaze(arguments: Namespace) -> None:
         targets=arguments.targets,
         max_track_loss=arguments.max_track_loss,
         columns=arguments.columns,
+        codes=arguments.codes,
+        time_unit=arguments.time_unit,
+        keep_excluded=arguments.keep_excluded,
     )
     _emit(trials, arguments.output)
 
@@ -136,7 +151,7 @@ def check(arguments: Namespace) -> None:
 def import_(arguments: Namespace) -> None:
     from ..corpora import importers
 
-    _guard(arguments.output)
+    _guard([arguments.output])
     if arguments.output.exists() and not arguments.force:
         raise InputError(
             f"{arguments.output} exists, and may hold your edits. Add --force to replace it."
@@ -175,6 +190,20 @@ def charts(arguments: Namespace) -> None:
         print(path)
 
 
+def cache(arguments: Namespace) -> None:
+    def size(files: list[Path]) -> str:
+        return f"{len(files):,} files, {sum(file.stat().st_size for file in files) / 1e6:,.1f} MB"
+
+    entries, downloads = cache_entries(), cache_folder() / "downloads"
+    print(f"Folder: {cache_folder()}")
+    print(f"{'Cleared' if arguments.clear else 'Computed results'}: {size(entries)}")
+    if arguments.clear:
+        for entry in entries:
+            entry.unlink(missing_ok=True)
+    if fetched := [file for file in downloads.rglob("*") if file.is_file()]:
+        print(f"Downloads, which stay until you delete {downloads}: {size(fetched)}")
+
+
 COMMANDS: dict[str, Callable[[Namespace], int | None]] = {
     command.__name__.rstrip("_"): command
     for command in (
@@ -189,5 +218,6 @@ COMMANDS: dict[str, Callable[[Namespace], int | None]] = {
         import_,
         book,
         charts,
+        cache,
     )
 }

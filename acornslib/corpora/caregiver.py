@@ -59,15 +59,17 @@ def _split(sentences: pd.DataFrame) -> pd.DataFrame:
 def load() -> Corpus:
     from scipy.io import loadmat
 
-    frames, transcripts = (
-        loadmat(fetch(source), squeeze_me=True, struct_as_record=False)
-        for source in (FRAMES, TRANSCRIPTS)
-    )
+    files = [fetch(FRAMES), fetch(TRANSCRIPTS)]
+    frames, transcripts = (loadmat(file, squeeze_me=True, struct_as_record=False) for file in files)
     notes = transcripts["annoinfo"]
     utterances = _split(_sentences(frames["filenames"], notes.wordtag, notes.wordtag_list))
     sequences = frames["data"][utterances.index]
     lengths = np.array([len(sequence) for sequence in sequences])
     labels = FrameLabels(np.concatenate(sequences).astype(int)[:, None] - 1, lengths, [N_LABELS])
     return Corpus(
-        "caregiver-y2", utterances.reset_index(drop=True), lengths * FRAME_S, labels=labels
+        "caregiver-y2",
+        utterances.reset_index(drop=True),
+        lengths * FRAME_S,
+        labels=labels,
+        sources=files,
     )

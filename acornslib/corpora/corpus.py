@@ -53,6 +53,7 @@ class Corpus:
     audio_digest: str = ""
     labels: FrameLabels | None = None  # in place of clips
     stored_labels: Path | None = None  # what the default front end makes of the clips
+    sources: Sequence[Path] = ()  # the files that it was read from, beside those of its clips
 
     def __repr__(self) -> str:
         return f"<Corpus {self.name!r}: {len(self.utterances)} utterances>"
@@ -61,6 +62,12 @@ class Corpus:
     def has_audio(self) -> bool:
         """False for a corpus that comes as frame labels, whose front end cannot be changed."""
         return bool(self.clips)
+
+    @property
+    def files(self) -> list[Path]:
+        """Every file that the corpus is read from."""
+        labels = [self.stored_labels] if self.stored_labels else []
+        return list(dict.fromkeys([*self.sources, *labels, *(clip.path for clip in self.clips)]))
 
     def audio(self, row: int) -> tuple[np.ndarray, int]:
         """Return the samples of the utterance at a position in `utterances`, and their rate."""

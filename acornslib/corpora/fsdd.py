@@ -5,6 +5,7 @@ import zipfile
 import zlib
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -63,4 +64,5 @@ def load() -> Corpus:
     rows["split"] = draw_split(rows, TEST_SHARE)
     folder = cache_folder() / "fsdd"
     _unpack(rows.path.tolist(), folder)
-    return from_table(Table(rows, "fsdd"), folder, "fsdd")
+    corpus = from_table(Table(rows, "fsdd"), folder, "fsdd")
+    return replace(corpus, sources=[archive] if (archive := local_copy(ARCHIVE)) else [])

@@ -9,13 +9,12 @@ from typing import Any
 from xml.etree import ElementTree
 
 import pandas as pd
-from praatio import textgrid
-from praatio.utilities.errors import PraatioException
 
 from .._io.cells import clean, fold
 from .._io.tables import write_table
 from ..errors import InputError, notify, refuse
 from .audio import SUFFIXES
+from .textgrids import Interval, read_intervals
 
 Row = dict[str, Any]
 
@@ -86,32 +85,7 @@ def from_filenames(folder: Path, pattern: str) -> list[Row]:
     return rows
 
 
-def _intervals(file: Path, tier: str) -> Sequence[Any]:
-    try:
-        grid = textgrid.openTextgrid(
-            str(file), includeEmptyIntervals=False, duplicateNamesMode="rename"
-        )
-    except (PraatioException, ValueError, IndexError, KeyError) as error:
-        raise InputError(
-            f"{file} cannot be read ({error}). In Praat, save it as a text file, in "
-            "UTF-8 or UTF-16."
-        ) from None
-    matches = [name for name in grid.tierNames if fold(name) == fold(tier)]
-    problem = None
-    if not matches:
-        problem = "is absent"
-    elif len(matches) > 1 or f"{matches[0]}_2" in grid.tierNames:  # praatio's name for a twin
-        problem = "occurs more than once"
-    elif not isinstance(grid.getTier(matches[0]), textgrid.IntervalTier):
-        problem = "holds points, and intervals are needed"
-    if problem:
-        raise InputError(
-            f"{file}: the tier {tier!r} {problem}. Its tiers: {', '.join(grid.tierNames)}."
-        )
-    return [interval for interval in grid.getTier(matches[0]).entries if interval.label.strip()]
-
-
-def _speaker_at(turns: Sequence[Any], interval: Any, file: Path) -> str:
+def _speaker_at(turns: Sequence[Interval], interval: Interval, file: Path) -> str:
     middle = (interval.start + interval.end) / 2
     for turn in turns:
         if turn.start <= middle < turn.end:
@@ -148,12 +122,12 @@ def from_textgrids(
     labelled, faults, recordings = [], [], _recordings(folder)
     for file in _files(folder, [".textgrid"]):
         try:
-            intervals = _intervals(file, tier)
+            intervals = read_intervals(file, tier)
             fields = _fields(regex, file) if regex else {}
             if fields is None:
                 raise InputError(f"{file} does not match the pattern {speaker_pattern!r}.")
             fields["path"] = _recording_for(file, file.stem, recordings)
-            turns = _intervals(file, speaker_tier) if speaker_tier else ()
+            turns = read_intervals(file, speaker_tier) if speaker_tier else ()
             for interval in intervals:
                 row = {**fields, "start_s": interval.start, "end_s": interval.end}
                 row["text"] = clean(interval.label)

@@ -1,10 +1,10 @@
 """Manifests: a table of recordings becomes a corpus, or a list of all that is wrong with it."""
 
 import hashlib
-import string
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ from .._io.cache import cache_path, cached, digest
 from .._io.cells import Table
 from .._io.tables import read_table
 from ..errors import InputError, notify, progress, refuse
-from .audio import OVERRUN_S, Clip, ClipReader
+from .audio import OVERRUN_S, Clip, ClipReader, in_reading_order
 from .corpus import Corpus, complete_utterances, design_faults
 
 REQUIRED = ["path", "speaker", "keyword"]
@@ -93,20 +93,25 @@ def audio_digest(clips: Sequence[Clip]) -> str:
 
 def _listen(table: Table, clips: dict[Any, Clip]) -> pd.DataFrame:
     """Decode every clip, to find the faults that no header shows."""
-    heard = {}
+    heard, faults, rows = {}, {}, list(clips)
     with ClipReader() as reader:
-        for row, clip in progress(clips.items(), "Checking"):
+        for position in progress(in_reading_order(list(clips.values())), "Checking the audio"):
+            row = rows[position]
             try:
-                samples, rate = reader.read_raw(clip)
+                samples, rate = reader.read_raw(clips[row])
             except InputError as error:
-                table.fault(row, str(error))
+                faults[row] = str(error)
             else:
                 heard[row] = (
                     len(samples) / rate,
                     rate,
                     hashlib.sha256(samples.tobytes()).hexdigest(),
                 )
-    return pd.DataFrame.from_dict(heard, orient="index", columns=["seconds", "rate", "sound"])
+    for row in sorted(faults):
+        table.fault(row, faults[row])
+    return pd.DataFrame.from_dict(
+        dict(sorted(heard.items())), orient="index", columns=["seconds", "rate", "sound"]
+    )
 
 
 def _find_leaks(table: Table, rows: pd.DataFrame, clips: dict[Any, Clip]) -> None:
@@ -141,10 +146,6 @@ def _notify_of_oddities(source: str, rows: pd.DataFrame) -> None:
             f"{source}: the sampling rate differs by speaker ({listing}), "
             "which can pose as a speaker effect."
         )
-    keywords = rows.keyword.drop_duplicates()
-    letters = keywords.str.lower().str.strip(string.punctuation + " ")
-    if alike := keywords[letters.duplicated(keep=False)].tolist():
-        notify(f"{source}: the keywords {alike} differ only in punctuation, and were kept apart.")
     if repeats := rows.index[rows.sound.duplicated()].tolist():
         notify(f"{source}: {len(repeats)} rows repeat earlier audio, starting with {repeats[:10]}.")
 
@@ -167,7 +168,7 @@ def from_table(table: Table, folder: Path, name: str, *, trusted: bool = False) 
     else:
         path = cache_path("audio", __file__, content, utterances.split.tolist())
         heard = (check() if table.faults else cached(path, check))["heard"]
-        heard = heard.set_axis(utterances.index).join(utterances[["speaker", "keyword"]])
+        heard = heard.set_axis(utterances.index).join(utterances.speaker)
         _notify_of_oddities(table.source, heard)
         seconds = heard.seconds
     utterances = utterances.reset_index(drop=True)
@@ -176,4 +177,5 @@ def from_table(table: Table, folder: Path, name: str, *, trusted: bool = False) 
 
 def read_manifest(path: Path, *, trusted: bool = False) -> Corpus:
     table = read_table(path, required=REQUIRED, optional=OPTIONAL)
-    return from_table(table, path.absolute().parent, path.name, trusted=trusted)
+    corpus = from_table(table, path.absolute().parent, path.name, trusted=trusted)
+    return replace(corpus, sources=(path,))

@@ -91,7 +91,7 @@ def run_each(
         n_workers, initializer=lambda: numba.set_num_threads(n_threads // n_workers)
     )
     try:
-        done = progress(pool.map(respond, members), "Learners", len(members))
+        done = progress(pool.map(respond, members), "Training learners", len(members))
         for (name, design, seed, schedule), responses in zip(members, done, strict=True):
             yield as_table(speech, design, seed, settings, schedule, responses, condition=name)
     finally:

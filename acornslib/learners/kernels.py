@@ -14,7 +14,9 @@ from typing import NamedTuple
 
 import numpy as np
 from numba import njit
+from numba.core import event
 
+from ..errors import announce
 from .simd import LANES, add_rows, divide_by_rows, gather_rows, grow_row, prefetch_rows
 
 FOLD_BELOW = 1e-6  # new counts enter as 1 / decay, which would overflow float32 in the end
@@ -23,6 +25,20 @@ TOLERANCE = 1e-4  # "converged": no column's share of the reconstruction moves b
 MAX_ITERATIONS = 2000
 
 compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "reassoc"})
+
+
+class _Announcer(event.Listener):
+    """numba calls this when it compiles, and not when it loads from its cache."""
+
+    def on_start(self, compilation: event.Event) -> None:
+        if compilation.data["dispatcher"].py_func.__module__ == __name__:
+            announce("Compiling the learner for this machine, which is needed only once")
+
+    def on_end(self, compilation: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())
 
 
 class Scratch(NamedTuple):

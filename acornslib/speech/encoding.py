@@ -12,9 +12,9 @@ from threadpoolctl import threadpool_limits
 from .._io.cache import cache_path, cached
 from .._io.files import read_bundle
 from .._io.parameters import refuse_unknown
-from ..corpora.audio import RATE_HZ, Clip, ClipReader
+from ..corpora.audio import RATE_HZ, Clip, ClipReader, in_reading_order
 from ..corpora.corpus import Corpus, FrameLabels
-from ..errors import InputError, progress, refuse
+from ..errors import InputError, progress, refuse, stage
 from ..options import FrontEnd
 from .codebooks import Codebooks
 from .counts import Speech
@@ -93,7 +93,7 @@ def label_frames(
 def _batches(clips: Sequence[Clip]) -> Iterator[list[np.ndarray]]:
     batch: list[np.ndarray] = []
     with ClipReader() as reader:
-        for clip in progress(clips, "Encoding"):
+        for clip in progress(clips, "Turning sound into features"):
             batch.append(reader.read(clip))
             if sum(map(len, batch)) >= _BATCH_S * RATE_HZ:
                 yield batch
@@ -106,11 +106,13 @@ def _streams(clips: Sequence[Clip], front_end: FrontEnd) -> list[np.ndarray]:
     """Decode each batch while a second thread transforms the one before."""
     # One thread for BLAS: more would change its rounding, and k-means would magnify that.
     jobs: list[Future[list[np.ndarray]]] = []
+    order = in_reading_order(clips)
     with threadpool_limits(1, "blas"), ThreadPoolExecutor(1) as helper:
-        for batch in _batches(clips):
+        for batch in _batches([clips[position] for position in order]):
             wait(jobs[-2:-1])  # or decoded audio would pile up
             jobs.append(helper.submit(mfcc_streams, batch, front_end))
-    return [each for job in jobs for each in job.result()]
+    streams = dict(zip(order, (each for job in jobs for each in job.result()), strict=True))
+    return [streams[position] for position in range(len(clips))]
 
 
 def label_audio(corpus: Corpus, front_end: FrontEnd, codebooks: Codebooks | None) -> dict[str, Any]:
@@ -124,5 +126,7 @@ def label_audio(corpus: Corpus, front_end: FrontEnd, codebooks: Codebooks | None
     lengths = np.array([len(each) for each in streams])
     frames = np.concatenate(streams)
     del streams
-    codebooks = codebooks or Codebooks.fit(frames[np.repeat(train.to_numpy(), lengths)], front_end)
-    return {"labels": codebooks.label(frames), "lengths": lengths, **codebooks.state()}
+    with stage("Clustering the frames into codebooks"):
+        heard = np.repeat(train.to_numpy(), lengths)
+        codebooks = codebooks or Codebooks.fit(frames[heard], front_end)
+        return {"labels": codebooks.label(frames), "lengths": lengths, **codebooks.state()}

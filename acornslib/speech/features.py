@@ -1,4 +1,8 @@
-"""Histograms of acoustic co-occurrence: samples to MFCC streams, and frame labels to counts."""
+"""Histograms of acoustic co-occurrence: samples to MFCC streams, and frame labels to counts.
+
+The MFCCs are librosa's, and a test holds them to it. They are computed with SciPy because importing
+librosa's features compiles for 20 seconds, none of it code that these use.
+"""
 
 import functools
 from collections.abc import Sequence
@@ -8,10 +12,12 @@ from scipy import sparse
 
 from ..corpora.audio import RATE_HZ
 from ..corpora.corpus import FrameLabels
+from ..errors import notify
 from ..options import FrontEnd
 
 LEVEL_RMS = 0.1
 _DELTA_WIDTH = 9
+_RANGE_DB = 80.0
 
 
 def seconds_needed(front_end: FrontEnd) -> float:
@@ -21,11 +27,25 @@ def seconds_needed(front_end: FrontEnd) -> float:
 
 @functools.cache
 def _mel_filters(n_fft: int, n_mels: int) -> np.ndarray:
-    import librosa
+    """Slaney's triangles of equal area: spaced evenly up to 1 kHz, and by ratio above it."""
+    hz_per_mel, knee_hz, log_step = 200 / 3, 1000.0, np.log(6.4) / 27
+    knee = knee_hz / hz_per_mel
+    mels = np.linspace(0, knee + np.log(RATE_HZ / 2 / knee_hz) / log_step, n_mels + 2)
+    edges = np.where(mels < knee, hz_per_mel * mels, knee_hz * np.exp(log_step * (mels - knee)))
+    low, centre, high = edges[:-2, None], edges[1:-1, None], edges[2:, None]
+    hz = np.fft.rfftfreq(n_fft, 1 / RATE_HZ)
+    triangles = np.minimum((hz - low) / (centre - low), (high - hz) / (high - centre))
+    filters = (triangles.clip(min=0).astype(np.float32) * (2 / (high - low))).astype(np.float32)
+    if not filters.any(axis=1).all():
+        notify(
+            "Some mel filters are too narrow to hear anything. Lower n_mels, or raise window_ms."
+        )
+    return filters
 
-    return librosa.filters.mel(
-        sr=RATE_HZ, n_fft=n_fft, n_mels=n_mels, fmin=0, fmax=RATE_HZ / 2, htk=False, norm="slaney"
-    )
+
+def _decibels(power: np.ndarray) -> np.ndarray:
+    levels = 10 * np.log10(np.maximum(power, 1e-10))
+    return np.maximum(levels, levels.max() - _RANGE_DB)
 
 
 def log_mel_spectra(clips: Sequence[np.ndarray], front_end: FrontEnd) -> list[np.ndarray]:
@@ -34,7 +54,7 @@ def log_mel_spectra(clips: Sequence[np.ndarray], front_end: FrontEnd) -> list[np
     The clips share one transform, which is several times faster than one each. Every clip
     starts on a frame, and frames that reach into the next clip are dropped.
     """
-    import librosa  # slow to import, and needed only where there is audio
+    from scipy import fft, signal  # slow to import, and needed only where there is audio
 
     window, hop = (RATE_HZ * ms // 1000 for ms in (front_end.window_ms, front_end.hop_ms))
     starts = np.cumsum([0] + [-(-len(clip) // hop) for clip in clips])
@@ -42,24 +62,18 @@ def log_mel_spectra(clips: Sequence[np.ndarray], front_end: FrontEnd) -> list[np
     for start, clip in zip(starts * hop, clips, strict=False):
         rms = np.sqrt(np.mean(np.square(clip, dtype=np.float64)))
         joined[start : start + len(clip)] = clip * float(LEVEL_RMS / rms)
-    spectrum = librosa.stft(
-        joined, n_fft=window, hop_length=hop, win_length=window, window="hamming", center=False
-    )
+    frames = np.lib.stride_tricks.sliding_window_view(joined, window)[::hop]
+    spectrum = fft.rfft(frames * signal.get_window("hamming", window)).astype(np.complex64).T
     power = _mel_filters(window, front_end.n_mels) @ (spectrum.real**2 + spectrum.imag**2)
     return [
-        librosa.power_to_db(
-            power[:, start : start + 1 + (len(clip) - window) // hop],
-            ref=1.0,
-            amin=1e-10,
-            top_db=80.0,
-        )
+        _decibels(power[:, start : start + 1 + (len(clip) - window) // hop])
         for start, clip in zip(starts, clips, strict=False)
     ]
 
 
 def mfcc_streams(clips: Sequence[np.ndarray], front_end: FrontEnd) -> list[np.ndarray]:
     """Return each clip's MFCCs and their two deltas, frames x streams x coefficients."""
-    import librosa
+    from scipy import fft, signal
 
     # Repeating each clip's edges keeps its neighbours out of its deltas.
     margin = _DELTA_WIDTH // 2
@@ -67,11 +81,9 @@ def mfcc_streams(clips: Sequence[np.ndarray], front_end: FrontEnd) -> list[np.nd
         spectra[:, np.arange(-margin, spectra.shape[1] + margin).clip(0, spectra.shape[1] - 1)]
         for spectra in log_mel_spectra(clips, front_end)
     ]
-    static = librosa.feature.mfcc(
-        S=np.hstack(padded), n_mfcc=front_end.n_mfcc, dct_type=2, norm="ortho", lifter=0
-    )
+    static = fft.dct(np.hstack(padded), axis=0, norm="ortho")[: front_end.n_mfcc]
     deltas = [
-        librosa.feature.delta(static, width=_DELTA_WIDTH, order=order, mode="nearest")
+        signal.savgol_filter(static, _DELTA_WIDTH, polyorder=order, deriv=order, mode="nearest")
         for order in (1, 2)
     ]
     frames = np.stack([stream.T for stream in (static, *deltas)], axis=1)

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from .._io import parameters as p
-from .._io.files import StrPath
+from .._io.files import StrPath, refuse_overwrites
 from ..corpora import load_corpus
 from ..errors import InputError, notify, progress
 from ..options import FrontEnd
@@ -59,11 +59,12 @@ class _Plan:
                     errors[run.number] = str(error)
 
         if missing:
+            labels = runs_table(self.runs(), {})
             outcomes = (
                 on_cluster(jobs(), scheduler) if scheduler else on_this_machine(jobs(), n_jobs)
             )
-            for outcome in progress(outcomes, "Runs", len(missing)):
-                folder.add(outcome)
+            for outcome in progress(outcomes, "Running the sweep", len(missing)):
+                folder.add(outcome, labels.loc[outcome.run.number].to_dict())
                 errors[outcome.run.number] = outcome.error
         return runs_table(self.runs(), errors)
 
@@ -93,6 +94,8 @@ def sweep(
     """
     n_jobs = p.checked("n_jobs", n_jobs, p.optional(p.whole(1, 4096)))
     plan, target = _Plan(read_spec(spec)), Folder(Path(folder))
+    inputs = [file for corpus in plan.corpora.values() for file in corpus.files]
+    refuse_overwrites(target.tables(), inputs)
     with target.claimed(plan.identity):
         runs = plan.complete(target, n_jobs, scheduler, activations)
         target.merge(runs, csv)

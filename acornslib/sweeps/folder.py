@@ -2,7 +2,7 @@
 
 import json
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from pyarrow import parquet
 from .. import __version__
 from .._io.files import read_bundle, replacing, require_version, write_bundle, write_json
 from .._io.tables import as_csv, write_table
+from ..activations import RUN_COLUMNS, labelled
 from ..errors import InputError, notify
 from ..experiment.summary import Summary
 from ..options import OPTIONS
@@ -92,6 +93,10 @@ class Folder:
         if theirs["acornslib"] != __version__:
             notify(f"{self.path} was started by acornslib {theirs['acornslib']}.")
 
+    def tables(self) -> list[Path]:
+        names = ["runs", *Summary._fields]
+        return [self.path / f"{name}.{kind}" for name in names for kind in ("parquet", "csv")]
+
     def _summary_file(self, number: int) -> Path:
         return self.path / "runs" / f"{number:06}.zip"
 
@@ -107,10 +112,13 @@ class Folder:
             return False
         return intact and (not with_activations or self._activations_file(number).exists())
 
-    def add(self, outcome: Outcome) -> None:
+    def add(self, outcome: Outcome, labels: Mapping[str, Any]) -> None:
+        """Keep a run. `labels` is its row of the runs table."""
         self.index.unlink(missing_ok=True)
         if outcome.activations is not None:
-            write_table(outcome.activations, self._activations_file(outcome.run.number))
+            own = {name: labels[name] for name in labels if name not in RUN_COLUMNS}
+            table = labelled(outcome.activations, own)
+            write_table(table, self._activations_file(outcome.run.number))
         if outcome.summary:
             write_bundle(self._summary_file(outcome.run.number), outcome.summary._asdict())
 

@@ -3,6 +3,8 @@
 import functools
 import itertools
 import os
+import threading
+import time
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures.process import BrokenProcessPool
@@ -56,11 +58,23 @@ def perform(task: Task, speech: Speech, single_thread: bool) -> Outcome:
     return Outcome(run, summary, activations if task.keep_activations else None)
 
 
+def _end_with(parent: int) -> None:
+    """Make a worker end when the sweep does, even by `kill -9`, which lets it say nothing."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
 def on_this_machine(jobs: Iterable[tuple[Task, Speech]], n_jobs: int | None) -> Iterator[Outcome]:
     """Run one single-threaded process for each core."""
     cores = joblib.cpu_count()
     n_jobs = n_jobs or min(cores, int(os.environ.get("NUMBA_NUM_THREADS", cores)))
-    parallel = joblib.Parallel(n_jobs, return_as="generator_unordered", batch_size=1)
+    with joblib.parallel_config("loky", initializer=_end_with, initargs=(os.getpid(),)):
+        parallel = joblib.Parallel(n_jobs, return_as="generator_unordered", batch_size=1)
     # Speech is encoded here, a group at a time: joblib would pull it from a thread of its own.
     for speech, group in itertools.groupby(jobs, key=lambda job: job[1]):
         calls = (joblib.delayed(perform)(task, speech, n_jobs > 1) for task, _ in group)

@@ -101,7 +101,7 @@ def test_a_second_run_pays_for_no_compilation_decoding_or_k_means(acorns):
     command = ["run", "synthetic", "-o", "a.parquet", "--set", "checkpoints=9"]
     acorns(*command)
     modules = loaded_by(
-        "import soundfile; soundfile.SoundFile = None\n"
+        "import soundfile; soundfile.SoundFile.__init__ = None\n"
         "from acornslib import cli; from acornslib.learners import kernels\n"
         f"assert cli.main({[*command, '--seed', '1']}) == 0\n"
         "assert not any(k.stats.cache_misses for k in (kernels.learn, kernels.respond, "

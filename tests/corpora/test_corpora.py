@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from acornslib import FrontEnd, InputError, encode, load_corpus
+from acornslib._io import download
 from acornslib._io.download import Source, fetch
 from acornslib.corpora import fsdd
 
@@ -64,9 +65,26 @@ def test_a_file_is_downloaded_once_and_verified(server):
     assert fetch(source).read_bytes() == b"data"
 
 
+def test_a_busy_server_is_asked_again_and_a_missing_file_is_not(server, monkeypatch):
+    handler, answers = http.server.SimpleHTTPRequestHandler, []
+    serve = handler.do_GET
+    monkeypatch.setattr(
+        handler, "do_GET", lambda h: h.send_error(answers.pop()) if answers else serve(h)
+    )
+    monkeypatch.setattr(download, "BACKOFF_S", 0)
+    Path("served").write_bytes(b"data")
+    source = Source("corpus/file", f"{server}/served", hashlib.sha256(b"data").hexdigest())
+    for statuses, message in [([404], "HTTP 404"), ([503] * 5, "HTTP 503 Service Unavailable")]:
+        answers[:] = statuses
+        with pytest.raises(InputError, match=message):
+            fetch(source)
+    answers[:] = [429, 503]
+    assert fetch(source).read_bytes() == b"data"
+
+
 def test_a_failed_download_says_which_file_to_put_where(server, monkeypatch):
     source = Source("corpus/file", f"{server}/absent", hashlib.sha256(b"data").hexdigest())
-    with pytest.raises(InputError, match=r"FOLDER/corpus/file.*ACORNS_DATA"):
+    with pytest.raises(InputError, match=r"HTTP 404.*FOLDER/corpus/file.*ACORNS_DATA"):
         fetch(source)
     Path("mine/corpus").mkdir(parents=True)
     Path("mine/corpus/file").write_bytes(b"data")

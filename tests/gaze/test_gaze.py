@@ -1,7 +1,9 @@
+import warnings
+
 import pandas as pd
 import pytest
 
-from acornslib import InputError, Notice, read_gaze, score
+from acornslib import InputError, Notice, count_looks, read_gaze, read_looks, score
 
 from ..conftest import needs
 
@@ -26,6 +28,7 @@ EYETRACKINGR = pd.DataFrame(
     }
 )
 BY_ITEM = {"onset_ms": 1000, "targets": {"1": "Cow", "2": "Cup"}}
+TWO_PICTURES = {"Cow": "Target", "Cup": "Distractor"}
 
 
 def run_lengths(samples):
@@ -60,6 +63,14 @@ def read(samples, **options):
         ),
         (flag_columns("TRUE", "FALSE"), BY_ITEM),
         (flag_columns("1", "0"), BY_ITEM),
+        (PEEKBANK[::-1].sort_values(["administration_id", "trial_id"], kind="stable"), {}),
+        (PEEKBANK.replace({"missing": "away", "other": "face"}), {"codes": "Face:other"}),
+        (PEEKBANK.assign(t_norm=PEEKBANK.t_norm / 1000), {"time_unit": "s"}),
+        (run_lengths(PEEKBANK.assign(t_norm=PEEKBANK.t_norm * 1000)), {"time_unit": "us"}),
+        (PEEKBANK.rename(columns={"t_norm": "Time: [ms], #1"}), {"columns": "time:Time: [ms], #1"}),
+        (EYETRACKINGR.replace("Centre", "Getter"), BY_ITEM),
+        (EYETRACKINGR.fillna("Cow").rename(columns={"TrackLoss": "track loss"}), BY_ITEM),
+        (flag_columns("TRUE", "FALSE").rename(columns=TWO_PICTURES), {"onset_ms": 1000}),
     ],
 )
 def test_every_layout_counts_the_half_open_window(samples, options):
@@ -84,11 +95,112 @@ def test_every_layout_counts_the_half_open_window(samples, options):
         (EYETRACKINGR, BY_ITEM | {"targets": {"1": "Cow"}}, "no picture for '2'"),
         (EYETRACKINGR, BY_ITEM | {"targets": {"1": "Cow", "2": "Cupp"}}, "Did you mean 'cup'"),
         (EYETRACKINGR.assign(TrackLoss="maybe"), BY_ITEM, "Use TRUE and FALSE"),
+        (
+            PEEKBANK.assign(t_norm=PEEKBANK.t_norm / 1000),
+            {},
+            "40,000 Hz.*40 Hz: give --time-unit s",
+        ),
+        (PEEKBANK.assign(t_norm=PEEKBANK.t_norm * 1000), {}, "0.04 Hz.*--time-unit us"),
+        (PEEKBANK.assign(excluded=PEEKBANK.t_norm > 0), {}, "Other rows of its trial say TRUE"),
+        (run_lengths(PEEKBANK).replace({"length": {3: 9}}), {}, "runs into the next look"),
+        (EYETRACKINGR.replace("Centre", "Cow."), BY_ITEM, "is 'cow.' meant as 'cow'"),
+        (PEEKBANK, {"codes": "other:foil"}, "'target' or 'distractor'"),
+        (pd.DataFrame([[0.5] * 170]), {}, r"^.{0,99}eyetrackingR's.*Peekbank's.{0,200}164 more\.$"),
     ],
 )
+@pytest.mark.filterwarnings("ignore::acornslib.Notice")
 def test_bad_gaze(samples, options, message):
     with pytest.raises(InputError, match=message):
         read(samples, **options)
+
+
+def trials_of(*looks, **columns):
+    """A trial for each list of labels, whose target is the first."""
+    rows = [
+        ("p", trial, 100 * n, label, labels[0])
+        for trial, labels in enumerate(looks)
+        for n, label in enumerate(labels)
+    ]
+    names = ["ParticipantName", "Trial", "TimeFromTrialOnset", "AOI", "Target"]
+    samples = pd.DataFrame(rows, columns=names)
+    return samples.assign(**{k: samples.Trial.map(dict(enumerate(v))) for k, v in columns.items()})
+
+
+def counts(samples, **options):
+    with warnings.catch_warnings(action="ignore", category=Notice):
+        trials = read(samples, window_ms=(0, 1000), **options)
+    return trials[["act_target", "act_distractor", "track_loss"]].to_numpy().tolist()
+
+
+@pytest.mark.parametrize("label", [".", "-", "Away", "off", "NaN", "off-screen", "Track Loss", "?"])
+def test_no_look_is_never_the_distractor(label):
+    assert counts(trials_of(["dog", label])) == [[1, 0, 0.5]]
+    assert counts(trials_of(["dog", label]), codes=f"{label}:distractor") == [[1, 1, 0]]
+
+
+def test_the_reader_says_what_it_took_each_label_for():
+    line = (
+        "'dog' as pictures; 'hat' as the distractor; 'centre' as neither picture; 'off' as missing"
+    )
+    with pytest.warns(Notice, match=line):
+        trials = read(trials_of(["dog", "hat", "centre", "off"]), window_ms=(0, 400))
+    assert trials.act_distractor.tolist() == [1]
+
+
+@pytest.mark.parametrize("as_flags", [False, True])
+def test_foils_that_are_never_targets_must_be_named(as_flags):
+    def file(**columns):
+        samples = trials_of(["dog", "hat", "hat", "hat"], ["car", "key"], **columns)
+        flags = pd.get_dummies(samples.AOI)
+        return samples.drop(columns="AOI").join(flags) if as_flags else samples
+
+    with pytest.raises(
+        InputError, match=r"'hat', 'key' are at a distractor.*--codes hat:distractor"
+    ):
+        counts(file())
+    expected = [[1, 3, 0], [1, 1, 0]]
+    assert counts(file(Distractor=["Hat", "key"])) == expected
+    assert counts(file(), codes={"hat": "distractor", "key": "distractor"}) == expected
+
+
+def test_a_foil_among_several_pictures_is_not_passed_over():
+    with pytest.raises(InputError, match="'hat' are at a distractor"):
+        counts(trials_of(["dog", "car", "cup", "hat"], ["car"], ["cup"]))
+
+
+def test_trials_that_the_lab_excluded_are_dropped_and_counted():
+    samples = trials_of(["target"], ["target", "distractor"], Excluded=["yes", "no"])
+    with pytest.warns(Notice, match="marks 1 as excluded"):
+        assert read(samples).trial.tolist() == ["1"]
+    with pytest.warns(Notice, match="1 trials are marked excluded"):
+        assert set(read_looks("gaze.csv", onset_ms=0).trial) == {"1"}
+    assert read(samples, keep_excluded=True).Excluded.tolist() == ["yes", "no"]
+
+
+def test_an_empty_cell_loses_no_column_and_a_childs_spelling_splits_no_child():
+    samples = trials_of(["target"] * 3, ["target"] * 2, Age=[18.5, 19]).assign(x=range(5))
+    samples.loc[0, "Age"], samples.loc[3:, "ParticipantName"] = None, "P"
+    with pytest.warns(Notice, match="read as one, 'p'"):
+        trials = read(samples)
+    assert trials[["participant", "Age"]].to_numpy().tolist() == [["p", 18.5], ["p", 19]]
+    assert "x" not in trials
+
+
+def test_a_column_that_a_slip_makes_vary_is_dropped_aloud():
+    samples = trials_of(*[["target"] * 2] * 4, Age=[18, 18, 19, 19])
+    samples.loc[0, "Age"] = 81
+    with pytest.warns(Notice, match="Age varies within 1 trials"):
+        assert "Age" not in read(samples)
+
+
+@pytest.mark.filterwarnings("ignore::acornslib.Notice")
+def test_run_lengths_count_as_their_samples_do_without_being_expanded():
+    for window in [(-25, 1), (10, 60), (25, 100), (140, 999)]:
+        expected = read(PEEKBANK, window_ms=window)
+        pd.testing.assert_frame_equal(read(run_lengths(PEEKBANK), window_ms=window), expected)
+        counted = count_looks(read_looks("gaze.csv", onset_ms=0), window_ms=window)
+        assert counted.act_target.sum() == expected.act_target.sum()
+    assert counts(PEEKBANK[1:2].assign(length=10**15)) == [[40, 0, 0]]
 
 
 @pytest.mark.filterwarnings("ignore::acornslib.Notice")

@@ -6,6 +6,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import rdata
+import xlwt
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -44,8 +46,14 @@ def read(content, name="table.csv"):
         '"",speaker,keyword,act_café,act_null\n"1",01,café,0.75,0.25\n"2",NA,null,1.5,2\n',
         "speaker,keyword,act_café,act_null\n1,01,café,0.75,0.25\n2,NA,null,1.5,2\n",
         CLEAN.replace("\n", ",,\n"),
+        CLEAN.replace("5\n", "5,\n").replace("2\n", "2,\n"),
+        CLEAN.replace("2\n", "2,,,\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace(",café,", ', "café", ').replace(",null", ", null"),
+        '"A title,\non two lines"\n' + CLEAN,
     ],
 )
+@pytest.mark.filterwarnings("ignore::acornslib.Notice")
 def test_ordinary_files_read_alike(content):
     pd.testing.assert_frame_equal(read(content), EXPECTED)
 
@@ -70,8 +78,83 @@ def test_other_containers():
     EXPECTED.to_excel("table.xlsx", startrow=2, index=False)
     EXPECTED.to_parquet("table.parquet")
     Path("table.csv.gz").write_bytes(gzip.compress(CLEAN.encode()))
-    for name in ("table.xlsx", "table.parquet", "table.csv.gz"):
+    rdata.write_rds(
+        "table.rds",
+        EXPECTED.astype({"speaker": object, "keyword": object}).set_axis(
+            pd.Index(EXPECTED.columns, dtype=object), axis=1
+        ),
+    )
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("looks")
+    for (row, column), cell in np.ndenumerate(np.vstack([EXPECTED.columns, EXPECTED])):
+        sheet.write(row + 1, column, cell)
+    book.save("table.xls")
+    Path("text.xls").write_text(CLEAN.replace(",", "\t"), "utf-16")
+    for name in (
+        "table.xlsx",
+        "table.parquet",
+        "table.csv.gz",
+        "table.rds",
+        "table.xls",
+        "text.xls",
+    ):
         pd.testing.assert_frame_equal(read_activations(name), EXPECTED)
+
+
+@pytest.mark.parametrize("name", ["table.xlsx", "table.xls", "table.rds", "table.parquet"])
+def test_a_damaged_container_is_a_users_error(name):
+    with pytest.raises(InputError, match="cannot be read as a table"):
+        read(b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(90), name)
+
+
+def test_a_trailing_comma_is_not_taken_for_rs_row_numbers():
+    table = read("trial,keyword,act_a,act_b\n1,a,3,1,\n2,b,1,1,\n")
+    assert table.to_numpy().tolist() == [["1", "a", 3, 1], ["2", "b", 1, 1]]
+    from_r = read('"keyword","act_a","act_b","note"\n"1","a",3,1,\n"2","b",1,1,\n')
+    assert from_r.to_numpy().tolist() == [["a", 3, 1, ""], ["b", 1, 1, ""]]
+
+
+def test_short_rows_keep_their_places():
+    table = read("keyword,act_a,act_b,note\na,1,2\nb,3,4,x\na,5,6\nb,7,8,y\nb,9,9,z\n")
+    assert table[["act_a", "note"]].to_numpy().tolist()[:3] == [[1, ""], [3, "x"], [5, ""]]
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"), [("张伟", "gbk"), ("Ирина", "cp1251"), ("Zoë", "cp1252")]
+)
+def test_a_file_that_is_not_unicode_is_read_aloud(name, encoding):
+    with pytest.warns(Notice, match="not Unicode, and was read as"):
+        read(f"speaker,keyword,act_a,act_b\n{name},a,1,2\n".encode(encoding))
+
+
+@pytest.mark.filterwarnings("error")
+def test_short_utf8_is_never_taken_for_another_encoding():
+    assert read("keyword,act_θʃé,act_b\nθʃé,1,2").keyword[0] == "θʃé"
+
+
+def test_headers_match_loosely_but_take_no_column_of_the_users():
+    Path("t.csv").write_text("track.loss,ends,Start S,N_Trained,ntrained\n1,2,3,4,5\n")
+    table = read_table("t.csv", required=["TrackLoss"], optional=["end_s", "start_s", "n_trained"])
+    assert list(table.frame) == ["TrackLoss", "ends", "start_s", "n_trained", "ntrained"]
+
+
+def test_a_column_can_be_grouped_by_as_the_file_spells_it():
+    table = read("Condition,keyword,act_a,act_b\nx,a,3,1\ny,a,1,1\n")
+    assert score(table, by=["Condition"]).fuzzy.tolist() == [0.75, 0.5]
+
+
+def test_several_tables_keep_their_own_keywords_and_say_when_they_are_pooled():
+    read("keyword,act_a,act_b\na,3,1\n", "one.csv")
+    read("keyword,act_A,act_b,act_c,file\nA,1,1,2,x.wav\n", "two.csv")
+    table = read_activations(["one.csv", "two.csv"])
+    scores = score(table, by="file")
+    assert scores[["file", "fuzzy"]].to_numpy().tolist() == [["one.csv", 0.75], ["two.csv", 0.25]]
+    assert scores.chance.tolist() == pytest.approx([1 / 2, 1 / 3])
+    assert table.file_given[1] == "x.wav"
+    with pytest.warns(Notice, match="pool 2 values of file"):
+        score(table)
+    with pytest.raises(InputError, match="each once"):
+        read_activations(["one.csv", "./one.csv"])
 
 
 def test_spellings_of_a_keyword_are_merged_with_a_notice():
@@ -103,6 +186,8 @@ def test_every_fault_is_listed_with_its_spreadsheet_row():
         ("keyword,act_a,act_A\na,1,2\n", "same keyword"),
         ("keyword,act_a,act_b\na,0,5,2\n", "row 2: '2' stands in a column with no name"),
         ('keyword,act_a,act_b\na,1,2\n"a,1,2\n', "row 3.*quotation mark"),
+        ('keyword,act_a,act_b,n\na,1,2,"x\nb,1,2,y\na,1,2,"z\n', "row 2.*quotation mark"),
+        ("id,keyword,act_a,act_b\n1,a,1,2\n2,b,0,5,2\n", "row 3: '2' stands in a column with no"),
         ('keyword,act_a,act_b\na,"1,234",2\n', "decimals or for thousands"),
         ("keyword;act_a;act_b\na;1.234;0,5\n", "decimals or for thousands"),
         ("keyword,act_a,act_b\na,1,\n", "row 2: act_b is ''"),
@@ -177,6 +262,7 @@ def test_what_we_write_reads_back_unchanged(rows, name):
     assert cells_of(name) == rows
 
 
+@pytest.mark.filterwarnings("ignore::acornslib.Notice")
 @IN_ONE_FOLDER
 @given(
     ROWS.filter(lambda rows: not any(text.startswith("'") for text, _ in rows)),

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 from filelock import FileLock
 
@@ -101,6 +102,22 @@ def test_a_killed_sweep_finishes_the_rest(unbroken, acorns):
     assert acorns("sweep", "spec.yml", "-o", "out")[0] == 0
     assert before.items() <= finished("out").items()
     assert_same("out", unbroken)
+
+
+@posix
+@pytest.mark.slow
+def test_workers_end_with_a_sweep_that_is_killed():
+    Path("spec.yml").write_text(json.dumps(SPEC | {"n_seeds": 500}))
+    with process("acorns", "sweep", "spec.yml", "-o", "out", "--jobs", "2") as parent:
+        wait_for(lambda: finished("out"))
+        children = psutil.Process(parent.pid).children()
+        assert len(children) >= 2
+        parent.kill()
+
+        def is_gone(child):
+            return not child.is_running() or child.status() == psutil.STATUS_ZOMBIE
+
+        wait_for(lambda: all(map(is_gone, children)))
 
 
 @posix

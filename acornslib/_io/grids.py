@@ -1,0 +1,144 @@
+"""Delimited text and spreadsheets become a grid of text, indexed by spreadsheet row."""
+
+import codecs
+import csv
+import gzip
+import io
+import re
+import warnings
+import zipfile
+from collections import defaultdict
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow
+from bs4 import UnicodeDammit
+from pyarrow import csv as arrow_csv
+
+from ..errors import InputError, notify
+
+_HEAD_BYTES = 100_000
+_HEAD_LINES = 100
+_UTF16_MARKS = codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE
+
+Fitness = Callable[[pd.DataFrame], int]  # how well a grid's best row serves as the header
+
+
+class Grid(NamedTuple):
+    cells: pd.DataFrame
+    widths: np.ndarray | None = None  # each row's number of fields, in delimited text
+    delimiter: str = ""
+    has_quoted_one: bool = False  # a row starts with "1", as R's first row does
+
+
+def _as_utf8(path: Path, max_bytes: int) -> bytes:
+    with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+        data = file.read(max_bytes + 1 if isinstance(file, gzip.GzipFile) else -1)
+    if len(data) > max_bytes:
+        raise InputError(f"{path} unpacks to over {max_bytes:,} bytes. Split it.")
+    # A byte-order mark decides, or else the first encoding that fits. charset_normalizer goes by
+    # statistics, and takes short UTF-8 files with phonetic symbols for Windows-1252.
+    decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
+    text, encoding = decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
+    if "\0" in text:
+        raise ValueError("it is not text")
+    if not encoding.startswith("utf"):
+        sample = re.search(r"[^,;\t\r\n]{0,20}[^\x00-\x7f][^,;\t\r\n]{0,20}", text[:_HEAD_BYTES])
+        notify(
+            f"{path} is not Unicode, and was read as {encoding}"
+            f"{f', as in {sample[0]!r}' if sample else ''}. If that garbles it, save it as UTF-8."
+        )
+    return data.removeprefix(codecs.BOM_UTF8) if encoding == "utf-8" else text.encode()
+
+
+def _columns(data: bytes, delimiter: str, width: int) -> tuple[pd.DataFrame, np.ndarray]:
+    """Return the cells, and each row's number of fields. Most rows should have `width`."""
+    others: dict[int, dict[int, str]] = defaultdict(dict)
+
+    def set_aside(row: arrow_csv.InvalidRow) -> str:
+        others[row.actual_columns][row.number] = row.text
+        return "skip"
+
+    names = [str(position) for position in range(width)]
+    table = arrow_csv.read_csv(
+        pyarrow.py_buffer(data or b"\n"),
+        arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=2**22),
+        arrow_csv.ParseOptions(
+            delimiter=delimiter,
+            newlines_in_values=True,
+            ignore_empty_lines=False,
+            invalid_row_handler=set_aside,
+        ),
+        arrow_csv.ConvertOptions(
+            column_types=dict.fromkeys(names, pyarrow.large_string()), check_utf8=False
+        ),
+    )
+    widths = np.full(len(table) + sum(map(len, others.values())), width, np.int32)
+    parts = []
+    for n_fields, rows in others.items():
+        widths[np.fromiter(rows, int) - 1] = n_fields
+        part, _ = _columns("\n".join([*rows.values(), ""]).encode(), delimiter, n_fields)
+        parts.append(part.set_axis(list(rows)))
+    usual = table.to_pandas().set_axis(range(width), axis=1)
+    usual.index = np.flatnonzero(widths == width) + 1 if others else usual.index + 1
+    if not others:
+        return usual, widths
+    parts = sorted([usual, *parts], key=lambda part: part.index[:1].tolist())
+    every = range(widths.max(initial=width))
+    padded = [part.reindex(columns=every, fill_value="").astype(str) for part in parts]
+    return pd.concat(padded).sort_index(kind="stable"), widths
+
+
+def _n_lines(data: bytes) -> int:
+    return (data.count(b"\n") or data.count(b"\r")) + (not data.endswith((b"\n", b"\r")))
+
+
+def _refuse_stray_quotes(path: Path, data: bytes, delimiter: str) -> None:
+    """Arrow lets a stray quotation mark swallow the rows after it. A strict reader does not."""
+    lines, n_rows = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline=""), 0
+    try:
+        for _ in csv.reader(lines, delimiter=delimiter, strict=True):
+            n_rows += 1
+    except csv.Error as error:
+        message = f"{path}, row {n_rows + 1}: {error}. Is a quotation mark unmatched?"
+        raise InputError(message) from None
+
+
+def read_text(path: Path, fitness: Fitness, max_bytes: int) -> Grid:
+    """Read with the delimiter that gives the best header."""
+    data = _as_utf8(path, max_bytes)
+    lines = data[:_HEAD_BYTES].decode(errors="ignore").encode().splitlines(keepends=True)
+    head = b"".join(lines[:_HEAD_LINES])
+    heads = {delimiter: _columns(head, delimiter, 1) for delimiter in ",;\t"}
+    delimiter = max(heads, key=lambda d: (fitness(heads[d][0]), head.count(d.encode())))
+    has_quotes = b'"' in data
+    if re.search(rb'"(?<= ")', data):  # `ball, "a, b"`: Arrow needs the space gone to see the quote
+        quoted = rf'(^|[\r\n{delimiter}]) *("[^"]*(?:""[^"]*)*")'
+        data = re.sub(quoted.encode(), rb"\1\2", data)
+    if has_quotes and data.count(b'"') % 2:
+        _refuse_stray_quotes(path, data, delimiter)
+    grid, widths = _columns(data, delimiter, int(np.bincount(heads[delimiter][1][-20:]).argmax()))
+    if has_quotes and len(grid) < _n_lines(data):
+        _refuse_stray_quotes(path, data, delimiter)
+    return Grid(grid, widths, delimiter, any(line.startswith(b'"1"') for line in lines))
+
+
+def is_workbook(path: Path) -> bool:
+    with path.open("rb") as file:
+        return b"\0" in (start := file.read(512)) and start[:2] not in _UTF16_MARKS
+
+
+def read_sheet(path: Path, fitness: Fitness) -> Grid:
+    with warnings.catch_warnings(action="ignore"):  # openpyxl's, about styles
+        options = {} if zipfile.is_zipfile(path) else {"logfile": io.StringIO()}  # xlrd's
+        sheets = pd.read_excel(
+            path, sheet_name=None, header=None, dtype=str, na_filter=False, engine_kwargs=options
+        )
+    sheets = {name: sheet.fillna("").set_axis(sheet.index + 1) for name, sheet in sheets.items()}
+    best = max(sheets, key=lambda name: fitness(sheets[name]))
+    if sum(not sheet.empty for sheet in sheets.values()) > 1:
+        notify(f"{path} has several sheets. Only {best!r} was read.")
+    return Grid(sheets[best])
