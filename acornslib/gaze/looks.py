@@ -120,13 +120,16 @@ def _find_labels(
     area = _folded(table.labels(names["aoi"], required=False))
 
     def pictures_in(role: str) -> pd.Categorical | None:
-        """A column `Target` names a picture, unless it says TRUE wherever that is looked at."""
+        """Read a column that names pictures. One that says TRUE and FALSE names none."""
         if role not in names or names[role] not in table:
             return None
         labels = _folded(table.labels(names[role], required=False))
         if _are_flags(labels) and not set(labels.categories) <= set(area.categories):
             return None
-        return _folded(table.labels(names[role])) if role == "target" else labels
+        areas = area.categories if names["aoi"] in table else map(fold, table.frame)
+        if role == "distractor" and not (set(labels.categories) - set(MISSING)) & set(areas):
+            return None  # it names the picture in other terms than the labels, such as its word
+        return _folded(table.labels(names[role]))
 
     target = _by_item(table, item, targets) if targets else pictures_in("target")
     labels = _Labels(area, target, pictures_in("distractor"), from_flags=False)

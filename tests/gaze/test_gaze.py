@@ -163,6 +163,13 @@ def test_foils_that_are_never_targets_must_be_named(as_flags):
     assert counts(file(), codes={"hat": "distractor", "key": "distractor"}) == expected
 
 
+def test_a_distractor_column_counts_only_if_it_names_areas_and_then_in_every_trial():
+    sides = ["left", "right", "right"], ["right", "left"]
+    assert counts(trials_of(*sides, Distractor=["hat", "key"])) == [[1, 2, 0], [1, 1, 0]]
+    with pytest.raises(InputError, match="row 5: Distractor is empty"):
+        counts(trials_of(*sides, Distractor=["right", ""]))
+
+
 def test_a_foil_among_several_pictures_is_not_passed_over():
     with pytest.raises(InputError, match="'hat' are at a distractor"):
         counts(trials_of(["dog", "car", "cup", "hat"], ["car"], ["cup"]))
