@@ -88,7 +88,7 @@ def _columns(data: bytes, delimiter: str, width: int) -> tuple[pd.DataFrame, np.
         return usual, widths
     parts = sorted([usual, *parts], key=lambda part: part.index[:1].tolist())
     every = range(widths.max(initial=width))
-    padded = [part.reindex(columns=every, fill_value="").astype(str) for part in parts]
+    padded = [part.reindex(columns=every).astype(str).fillna("") for part in parts]
     return pd.concat(padded).sort_index(kind="stable"), widths
 
 
