@@ -125,6 +125,10 @@ def read_parameters(
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     """Return the notebook's own parameters, converted, and the options of a run that it sets."""
     declared, injected = _declared_and_injected(namespace.get("In", []))
+    if not any(each.annotation for each in declared.values()):
+        # nbval keeps no history, and a reader's cell may lack the mark: its options still count.
+        at_hand = [name for name in [*takes, "options"] if name in namespace]
+        declared = dict.fromkeys(at_hand, Declaration("", True)) | declared
     known = [*declared, *takes]
     refuse(f"There is no parameter {n!r}. {suggest(n, known)}" for n in injected if n not in known)
     limits = {**LIMITS, **limits}

@@ -97,6 +97,7 @@ def test_scoring_loads_no_audio_code():
     assert not heavy & loaded_by("\n".join(cells))
 
 
+@pytest.mark.slow
 def test_a_second_run_pays_for_no_compilation_decoding_or_k_means(acorns):
     command = ["run", "synthetic", "-o", "a.parquet", "--set", "checkpoints=9"]
     acorns(*command)

@@ -46,6 +46,12 @@ def test_a_reader_may_add_variables_and_set_them():
     assert (found["ranks"], found["my_level"], found["chapter"].options) == ([20, 70], 0.2, {})
 
 
+def test_options_count_where_the_first_cell_is_not_in_the_history():
+    edited = DECLARED.replace("0.995", "0.9").replace("{}", "{'rank': 9}")
+    for cells in ([edited, "In.clear()"], [edited.removeprefix("# Parameters")]):
+        assert run_cells(*cells, START)["chapter"].options == {"rank": 9, "forgetting": 0.9}
+
+
 def test_running_the_first_cell_again_forgets_what_was_injected():
     assert (
         run_cells(DECLARED, "# Parameters\nrank = 9", START, DECLARED, START)["chapter"].options

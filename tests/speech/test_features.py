@@ -40,6 +40,7 @@ def test_streams_equal_plain_librosa_whatever_the_gain_and_the_neighbours():
     np.testing.assert_allclose(ours, np.stack([static, *deltas]).transpose(2, 0, 1), atol=2e-3)
 
 
+@pytest.mark.slow
 def test_the_shipped_labels_are_those_of_the_shipped_audio():
     corpus = load_corpus("synthetic")
     shipped, codebooks = label_frames(corpus, FrontEnd())
