@@ -118,6 +118,16 @@ def _widen(table: Table, frame: pd.DataFrame) -> pd.DataFrame:
     return wide.assign(**{PREFIX + name: values[:, k] for k, name in enumerate(keywords)})
 
 
+def _respelt(cells: pd.Series, spellings: Mapping[str, str]) -> pd.Series:
+    """Give each keyword in cells such as `Ball|cow` the spelling chosen for its folded form."""
+
+    def respell(cell: str) -> str:
+        return "|".join(spellings.get(fold(name), name) for name in cell.split("|"))
+
+    codes, distinct = cells.factorize()
+    return pd.Series(distinct.map(respell).array.take(codes), cells.index)
+
+
 def _read_file(path: StrPath) -> pd.DataFrame:
     table = read_table(path, required=["keyword"], optional=[*_TEXT, *_NUMBERS, *_LONG])
     table.frame.columns = [
@@ -150,13 +160,8 @@ def _read_file(path: StrPath) -> pd.DataFrame:
             spellings[fold(name)] = max(name, spellings[fold(name)])
     respelt = [PREFIX + name for name in spellings.values()]
     frame, activations = frame.rename(columns=dict(zip(activations, respelt, strict=True))), respelt
-
-    def respell(cell: str) -> str:
-        return "|".join(spellings.get(fold(name), name) for name in cell.split("|"))
-
     for column in {"keyword", "candidates"} & set(frame):
-        codes, cells = frame[column].factorize()
-        frame[column] = cells.map(respell).array.take(codes)
+        frame[column] = _respelt(frame[column], spellings)
     if "split" in frame:
         frame["split"] = frame["split"].str.lower()
     table.frame = frame
@@ -203,22 +208,19 @@ def _join(tables: Iterable[pd.DataFrame], over: list[str]) -> pd.DataFrame:
     """Stack tables. Where their keywords differ, each row's candidates are its own table's."""
     parts: list[pd.DataFrame] = []
     spellings: dict[str, str] = {}
-
-    def respell(names: str) -> str:
-        return "|".join(spellings.get(fold(name), name) for name in names.split("|"))
-
     for table in tables:
         if len(table) + sum(map(len, parts)) > MAX_JOINED_ROWS:
             raise InputError(f"Together these have over {MAX_JOINED_ROWS:,} rows. Take fewer.")
         keywords = [name.removeprefix(PREFIX) for name in table if name.startswith(PREFIX)]
         spellings = {fold(name): name for name in keywords} | spellings
         over = [*over, *table.attrs.get("joined_over", [])]
-        table = table.rename(columns={PREFIX + name: PREFIX + respell(name) for name in keywords})
+        columns = {PREFIX + name: PREFIX + spellings[fold(name)] for name in keywords}
+        table = table.rename(columns=columns)
         offered = table.get("candidates", pd.Series("", table.index)).replace(
             "", "|".join(keywords)
         )
-        for column, cells in (("keyword", table.keyword), ("candidates", offered)):
-            table[column] = cells.map({cell: respell(cell) for cell in cells.unique()})
+        table["keyword"] = _respelt(table.keyword, spellings)
+        table["candidates"] = _respelt(offered, spellings)
         table.attrs = {}
         parts.append(table)
     joined = pd.concat(parts, ignore_index=True)

@@ -1,7 +1,7 @@
 """Every option of a run. Names are unique across the three classes."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
 
@@ -172,10 +172,6 @@ class Options(NamedTuple):
     front_end: FrontEnd
     settings: Settings
     design: Design
-
-    def by_name(self) -> dict[str, Any]:
-        parts = self.front_end, self.settings, self.design
-        return {name: value for part in parts for name, value in asdict(part).items()}
 
 
 def sort_options(values: Mapping[str, Any], condition: str = "blocked") -> Options:

@@ -42,6 +42,7 @@ def _guard(
 
 
 def _sweep_files(folder: Path) -> list[Path]:
+    """`sweeps.Folder` names these too, but importing it would load audio code to score a table."""
     stems = "runs", "keywords", "thresholds", "tokens", "blocks"
     return [*(f for stem in stems for f in folder.glob(f"{stem}.*")), *folder.glob("activations/*")]
 
