@@ -9,6 +9,7 @@ import hashlib
 import json
 import os
 import re
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from importlib.metadata import version
@@ -21,6 +22,7 @@ from ..errors import InputError, notify
 from .files import read_bundle, write_bundle
 
 LIBRARIES = ["numba", "numpy", "pandas", "scikit-learn", "scipy", "soundfile", "soxr"]
+_READING = threading.Lock()  # NumPy parses an array's header as source code: see `cache_path`
 
 
 def cache_folder() -> Path:
@@ -63,13 +65,17 @@ def _versions() -> list[str]:
 
 
 def cache_path(kind: str, module_file: str, *inputs: object) -> Path:
-    """Name the entry that a module, given as its `__file__`, makes from some inputs."""
+    """Name the entry that a module, given as its `__file__`, makes from some inputs.
+
+    It parses source code, which Python 3.11 cannot do in two threads at once (CPython's AST
+    constructor shares one depth counter). So call it before any threads start.
+    """
     return cache_folder() / kind / digest(inputs, source_digest(module_file), _versions())
 
 
 def cached(path: Path, compute: Callable[[], dict[str, Any]]) -> dict[str, Any]:
     """Return the bundle at `path`, making it first if it is absent or damaged."""
-    with suppress(OSError, InputError):
+    with suppress(OSError, InputError), _READING:
         return read_bundle(path)
     result = compute()
     try:

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numba
@@ -77,21 +78,25 @@ def run_each(
     check_size(settings, speech.counts.shape[1], len(speech.keywords))
     heard = _fingerprint(speech)
 
-    def respond(member: Member) -> dict[str, Any]:
+    def entry(member: Member) -> Path:
         schedule = member.schedule
         plan = schedule.rows.tolist(), schedule.keywords.tolist(), schedule.checkpoints
-        path = cache_path("runs", __file__, heard, plan, settings, member.seed)
-        return cached(
-            path, lambda: follow(new_learner(speech, settings, member.seed), speech, schedule)
-        )
+        return cache_path("runs", __file__, heard, plan, settings, member.seed)
 
+    def respond(member: Member, path: Path) -> dict[str, Any]:
+        def run() -> dict[str, Any]:
+            return follow(new_learner(speech, settings, member.seed), speech, member.schedule)
+
+        return cached(path, run)
+
+    entries = [entry(member) for member in members]  # before the threads start: see `cache_path`
     n_threads = numba.get_num_threads()
     n_workers = min(n_threads, len(members))
     pool = ThreadPoolExecutor(
         n_workers, initializer=lambda: numba.set_num_threads(n_threads // n_workers)
     )
     try:
-        done = progress(pool.map(respond, members), "Training learners", len(members))
+        done = progress(pool.map(respond, members, entries), "Training learners", len(members))
         for (name, design, seed, schedule), responses in zip(members, done, strict=True):
             yield as_table(speech, design, seed, settings, schedule, responses, condition=name)
     finally:

@@ -1,7 +1,11 @@
+import ast
+import time
+
 import pandas as pd
 import pytest
 
 from acornslib import Design, InputError, Settings, Speech, run_cohort, run_experiment, scorecard
+from acornslib._io.cache import source_digest
 from acornslib.experiment import cohort
 
 from ..conftest import toy_speech
@@ -32,6 +36,26 @@ def test_the_cache_serves_a_run_again_and_never_another(toy, monkeypatch):
             run_cohort(toy, **arguments | change)
     with pytest.raises(ZeroDivisionError):
         run_cohort(Speech(toy.utterances, toy.counts * 2), **arguments)
+
+
+def test_no_two_threads_parse_source_at_once(toy, monkeypatch):
+    """In Python 3.11 that can end in a SystemError, when the collector interrupts one of them."""
+    arguments = {"seeds": range(3), "settings": SMALL}
+    run_cohort(toy, **arguments)
+    parse, parsing, n_at_once = ast.parse, [], []
+
+    def slow_parse(*given, **options):
+        parsing.append(None)
+        time.sleep(0.005)
+        n_at_once.append(len(parsing))
+        parsing.pop()
+        return parse(*given, **options)
+
+    source_digest.cache_clear()
+    with monkeypatch.context() as patch:
+        patch.setattr(ast, "parse", slow_parse)
+        run_cohort(toy, **arguments)
+    assert set(n_at_once) == {1}
 
 
 @pytest.mark.parametrize(
