@@ -5,6 +5,9 @@ from . import plot as plot
 from . import stats as stats
 from ._io.tables import write_table as write_table
 from .activations import read_activations as read_activations
+from .analyses import compare as compare
+from .analyses import onset_contingent as onset_contingent
+from .analyses import time_course as time_course
 from .claims.scorecard import scorecard as scorecard
 from .corpora import load_corpus as load_corpus
 from .corpora.corpus import Corpus as Corpus
@@ -15,9 +18,11 @@ from .experiment.model import Model as Model
 from .experiment.run import run_experiment as run_experiment
 from .experiment.schedule import speaker_blocks as speaker_blocks
 from .experiment.schedule import training_order as training_order
-from .gaze.samples import read_looks as read_looks
+from .gaze.peekbank import peekbank_datasets as peekbank_datasets
+from .gaze.peekbank import peekbank_vocabulary as peekbank_vocabulary
 from .gaze.trials import count_looks as count_looks
 from .gaze.trials import read_gaze as read_gaze
+from .gaze.trials import read_looks as read_looks
 from .learners.nmf import Learner as Learner
 from .options import Design as Design
 from .options import FrontEnd as FrontEnd

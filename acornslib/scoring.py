@@ -20,7 +20,7 @@ import pandas as pd
 
 from ._io import parameters as p
 from ._io.cells import Table
-from ._io.tables import find_column
+from ._io.headers import find_column
 from .activations import PREFIX, as_matrix
 from .errors import InputError, notify
 

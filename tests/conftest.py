@@ -15,7 +15,7 @@ import acornslib
 from acornslib._io.download import local_copy
 from acornslib.cli import main
 from acornslib.corpora import caregiver, fsdd
-from acornslib.gaze import samples
+from acornslib.gaze import peekbank, sources
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -25,7 +25,8 @@ if os.environ.get("ACORNS_DATA"):  # tests change folder
 SOURCES = {
     "caregiver-y2": [caregiver.FRAMES, caregiver.TRANSCRIPTS],
     "fsdd": [fsdd.ARCHIVE],
-    "children": list(samples.NAMED.values()),
+    "children": list(sources.NAMED.values()),
+    "peekbank": list(peekbank.sources().values()),
 }
 
 

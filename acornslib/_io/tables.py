@@ -6,98 +6,25 @@ spreadsheet row, for the caller to report together.
 """
 
 import json
-import re
-import unicodedata
 import warnings
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError, notify, refuse, suggest
-from .cells import MAX_ALIKE, Table
+from ..errors import InputError, refuse, suggest
+from .cells import Table
 from .files import StrPath, replacing, require_version, write_json
-
-if TYPE_CHECKING:
-    from .grids import Grid
+from .headers import below_header, find_header, header_key, respelt
 
 FORMAT_VERSION = 1
 TABLE_SUFFIXES = (".csv", ".tsv", ".csv.gz", ".xlsx", ".xls", ".parquet", ".rds", ".rda", ".rdata")
 MAX_BYTES = 1_000_000_000
 MAX_ROWS = 50_000_000
-_HEADER_WITHIN = 50  # rows
 _METADATA_KEY = b"acornslib"
 _NUMBER = r"[-+]?\d*\.?\d+([eE][-+]?\d+)?"
-
-
-def _spaced_key(name: object) -> str:
-    return re.sub(r"[\s._]+", "_", unicodedata.normalize("NFC", str(name)).strip()).casefold()
-
-
-def header_key(name: object) -> str:
-    """Return what `TrackLoss` and `track.loss` share. A unit stays apart: `ends` is not `end_s`."""
-    return re.sub(r"_(?!.$)", "", _spaced_key(name))
-
-
-def find_column(columns: Iterable[Any], name: str) -> str | None:
-    """Return the column that a name means, preferring the one that is spelt most like it."""
-    columns = list(columns)
-    for key in (str, _spaced_key, header_key):
-        if found := [column for column in columns if key(column) == key(name)]:
-            return found[0]
-    return None
-
-
-def _find_header(grid: pd.DataFrame, wanted: set[str]) -> tuple[int, int]:
-    """Return how many wanted names the best of the first rows holds, and its position."""
-    rows = grid.head(_HEADER_WITHIN).to_numpy().tolist()
-    found = [len(wanted & set(map(header_key, row))) for row in rows]
-    return (max(found), found.index(max(found))) if found else (0, 0)
-
-
-def _rows_like(body: pd.DataFrame, cells: Sequence[str]) -> pd.Index:
-    """Find the rows that hold just these cells. Each column narrows the search."""
-    alike = np.ones(len(body), bool)
-    for position, cell in enumerate(cells):
-        if alike.any():
-            column = body[position] if position == 0 else body[position][alike]
-            alike[np.flatnonzero(alike)] = (column.str.strip() == cell).to_numpy()
-    return body.index[alike]
-
-
-def _below_header(path: Path, source: "Grid", wanted: set[str]) -> pd.DataFrame:
-    """Name a grid's columns by its header, and keep the rows below it that hold data."""
-    grid, widths = source.cells, source.widths
-    if not any((grid[column] != "").any() for column in grid):
-        raise InputError(f"{path} is empty.")
-    at = _find_header(grid, wanted)[1]
-    header, body = [cell.strip() for cell in grid.iloc[at]], grid.iloc[at + 1 :]
-    blank, repeats = _rows_like(body, [""] * len(header)), _rows_like(body, header)
-    if len(repeats):
-        notify(f"{path}: the header, repeated in rows {repeats[:10].tolist()}, was read once.")
-    if len(blank) or len(repeats):
-        body = body.drop(index=blank.union(repeats))
-
-    def holds_row_numbers(column: int) -> bool:
-        return column == 0 and body[0].str.strip().str.isdigit().all()
-
-    if widths is not None and len(body) and (widths[body.index - 1] == widths[at] + 1).all():
-        is_trailing_comma = (body[widths[at]].str.strip() == "").all() and not source.has_quoted_one
-        if not is_trailing_comma and holds_row_numbers(0) and body[0].is_unique:
-            header = ["", *header[:-1]]  # R's write.table gives its row numbers no header
-    refuse(
-        f"{path}, row {n}: {cell!r} stands in a column with no name. Name the column; or is "
-        "there a decimal comma, or a comma in a cell without quotes?"
-        for column, name in enumerate(header)
-        if not name and not holds_row_numbers(column)
-        for n, cell in body[column][body[column].str.strip() != ""].head(MAX_ALIKE).items()
-    )
-    for column in body:
-        if body[column].str.startswith(("'", " '")).any():
-            body[column] = body[column].str.replace(r"^ ?'('*[-=+@])", r"\1", regex=True)
-    return body.set_axis(header, axis=1).loc[:, [bool(name) for name in header]]
 
 
 def _read_r(path: Path) -> pd.DataFrame:
@@ -136,13 +63,13 @@ def _read_frame(path: Path, wanted: set[str]) -> tuple[pd.DataFrame, dict[str, A
     from . import grids  # its libraries are slow to import
 
     def fitness(grid: pd.DataFrame) -> int:
-        return _find_header(grid, wanted)[0]
+        return find_header(grid, wanted)[0]
 
     if suffix in (".xlsx", ".xls") and grids.is_workbook(path):  # some programs call text .xls
         grid = grids.read_sheet(path, fitness)
     else:
         grid = grids.read_text(path, fitness, MAX_BYTES)
-    return _below_header(path, grid, wanted), _read_sidecar(path), grid.delimiter
+    return below_header(path, grid, wanted), _read_sidecar(path), grid.delimiter
 
 
 def sidecar(path: StrPath) -> Path:
@@ -158,24 +85,24 @@ def _read_sidecar(path: Path) -> dict[str, Any]:
         raise InputError(f"{file} is damaged. The table reads without it: remove it.") from None
 
 
-def _respelt(columns: Sequence[str], known: Sequence[str]) -> list[str]:
-    """Give known columns our spelling. Beside `TrackLoss`, a `Track_Loss` keeps its own."""
-    spellings = {}
-    for name in known:
-        if (found := find_column(columns, name)) is not None:
-            spellings[_spaced_key(found)] = name
-    return [spellings.get(_spaced_key(column), column) for column in columns]
+def read_table(
+    path: StrPath,
+    *,
+    required: Sequence[str],
+    optional: Sequence[str] = (),
+    hints: Sequence[str] = (),
+) -> Table:
+    """Read a table. The named columns get the spelling given here; the rest keep their own.
 
-
-def read_table(path: StrPath, *, required: Sequence[str], optional: Sequence[str] = ()) -> Table:
-    """Read a table. The named columns get the spelling given here; the rest keep their own."""
+    `hints` are names that only help to find the header.
+    """
     path, known = Path(path), [*required, *optional]
     if not path.is_file():
         raise InputError(f"There is no file {path}.")
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path} is over the limit of {MAX_BYTES:,} bytes. Split it.")
     try:
-        frame, provenance, delimiter = _read_frame(path, set(map(header_key, known)))
+        frame, provenance, delimiter = _read_frame(path, set(map(header_key, [*known, *hints])))
     except (InputError, MemoryError):
         raise
     except Exception as error:  # each library has its own kinds of error for a damaged file
@@ -183,16 +110,25 @@ def read_table(path: StrPath, *, required: Sequence[str], optional: Sequence[str
             f"{path} cannot be read as a table ({error}). Save it as CSV or .xlsx."
         ) from error
     require_version(path, provenance.get("format_version", 1), FORMAT_VERSION)
-    frame.columns = _respelt([str(name).strip() for name in frame.columns], known)
-    refuse(
-        f"{path} has two columns named {n!r}." for n in frame.columns[frame.columns.duplicated()]
-    )
+    frame = respelt(str(path), frame, known)
     frame.attrs = {}
     table = Table(frame, str(path), delimiter, provenance)
     require_columns(table, required)
     if not len(frame):
         raise InputError(f"{path} has a header and no rows.")
     return table
+
+
+def table_of(frame: pd.DataFrame, known: Sequence[str]) -> Table:
+    """Take a user's DataFrame as `read_table` takes a file. Faults name rows by its index."""
+    source = "The DataFrame"
+    if any(frame.index.names) or not frame.index.is_unique:
+        frame = frame.reset_index(drop=set(frame.index.names) <= {None, *frame.columns})
+    frame = respelt(source, frame.dropna(how="all"), known)
+    if frame.empty:
+        raise InputError(f"{source} has no rows.")
+    frame.attrs = {}
+    return Table(frame, source)
 
 
 def require_columns(table: Table, names: Iterable[str]) -> None:

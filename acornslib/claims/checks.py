@@ -6,7 +6,7 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from ..stats import interval
+from ..stats.means import interval
 from .evidence import Evidence
 
 LEAST_EFFECT = 0.02

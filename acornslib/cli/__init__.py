@@ -80,9 +80,37 @@ def _add_scoring(commands: Any) -> None:
         _add_output(parser)
     score.add_argument("--by", metavar="A,B", help="columns to group by")
 
+    compare = _command(commands, "compare", "test a difference between conditions, by every rule")
+    compare.add_argument(
+        "activations", type=Path, nargs="+", metavar="FILE", help="trials, or a model's activations"
+    )
+    compare.add_argument(
+        "--between",
+        required=True,
+        nargs=3,
+        metavar=("COLUMN", "A", "B"),
+        help="a column and two of its values; the difference is A less B",
+    )
+    compare.add_argument(
+        "--unit", default="participant", metavar="COLUMN", help="participant (the default), or seed"
+    )
+    compare.add_argument("--by", metavar="A,B", help="columns to group by")
+    compare.add_argument(
+        "--theta-abs", default=0.7, metavar="X", help="a correct winner's least share; 0.7 if unset"
+    )
+    compare.add_argument("--theta-rel", default=0, metavar="X", help="its least lead")
+    _add_output(compare)
+
+
+def _add_gaze(commands: Any) -> None:
     gaze = _command(commands, "gaze", "turn looking-while-listening data into activations")
     gaze.add_argument(
-        "samples", type=Path, metavar="FILE", help="eyetrackingR's or Peekbank's layout"
+        "samples",
+        type=Path,
+        nargs="+",
+        metavar="SOURCE",
+        help="a file as eyetrackingR, Peekbank, iCoder or peyecoder have it; peekbank:NAME; or "
+        "peekbank, for all its datasets",
     )
     gaze.add_argument("--onset-ms", required=True, metavar="MS", help="when the word starts")
     gaze.add_argument(
@@ -97,7 +125,8 @@ def _add_scoring(commands: Any) -> None:
         help="what a label means: target, distractor, other or missing",
     )
     gaze.add_argument("--time-unit", choices=["s", "ms", "us"], help="of the file's clock")
-    gaze.add_argument("--keep-excluded", action="store_true", help="keep trials marked excluded")
+    gaze.add_argument("--keep-excluded", action="store_true", help="keep trials the lab excluded")
+    gaze.add_argument("--bin-ms", metavar="MS", help="write a row for each trial and bin of time")
     _add_output(gaze)
 
 
@@ -151,7 +180,7 @@ def make_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"acornslib {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for add in (_add_book, _add_corpora, _add_running, _add_scoring, _add_cache):
+    for add in (_add_book, _add_corpora, _add_running, _add_scoring, _add_gaze, _add_cache):
         add(commands)
     return parser
 

@@ -108,11 +108,15 @@ def scorecard(arguments: Namespace) -> None:
     )
 
 
+def _groups(arguments: Namespace) -> tuple[str, ...]:
+    return p.checked("--by", arguments.by, p.optional(p.several(p.text))) or ()
+
+
 def score(arguments: Namespace) -> None:
     _guard([arguments.output], arguments.activations)
     scores = acornslib.score(
         acornslib.read_activations(arguments.activations),
-        by=p.checked("--by", arguments.by, p.optional(p.several(p.text))) or (),
+        by=_groups(arguments),
         theta_abs=arguments.theta_abs,
         theta_rel=arguments.theta_rel,
     )
@@ -126,8 +130,30 @@ def responses(arguments: Namespace) -> None:
     _emit(rows, arguments.output)
 
 
+def compare(arguments: Namespace) -> None:
+    _guard([arguments.output], arguments.activations)
+    between, first, second = arguments.between
+    table = acornslib.compare(
+        acornslib.read_activations(arguments.activations),
+        between=between,
+        levels=[first, second],
+        by=_groups(arguments),
+        over=arguments.unit,
+        theta_abs=arguments.theta_abs,
+        theta_rel=arguments.theta_rel,
+    )
+    tests = table[table.rule == "fuzzy"].groupby("test", sort=False).n_left_out.sum()
+    for test, n_left_out in tests.items():
+        _say(
+            f"{first} less {second}, by a {test} t-test over each {arguments.unit}'s means. Left "
+            f"out for having only one of the two: {n_left_out}."
+        )
+    _say(f"correct needs a share of {arguments.theta_abs} and a lead of {arguments.theta_rel}.")
+    _emit(table.drop(columns=["test", "n_left_out"]), arguments.output)
+
+
 def gaze(arguments: Namespace) -> None:
-    _guard([arguments.output], [arguments.samples])
+    _guard([arguments.output], arguments.samples)
     trials = acornslib.read_gaze(
         arguments.samples,
         onset_ms=arguments.onset_ms,
@@ -138,6 +164,7 @@ def gaze(arguments: Namespace) -> None:
         codes=arguments.codes,
         time_unit=arguments.time_unit,
         keep_excluded=arguments.keep_excluded,
+        bin_ms=arguments.bin_ms,
     )
     _emit(trials, arguments.output)
 
@@ -214,6 +241,7 @@ COMMANDS: dict[str, Callable[[Namespace], int | None]] = {
         scorecard,
         score,
         responses,
+        compare,
         gaze,
         check,
         import_,

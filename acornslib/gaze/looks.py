@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from .._io.cells import MISSING, TRUTHS, Table, bare, fold, recode
-from .._io.tables import find_column, header_key
+from .._io.headers import find_column, header_key
 from ..errors import InputError, notify, refuse, some_of, suggest
 
 LOOKS = ["target", "distractor", "other", "missing"]

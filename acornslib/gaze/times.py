@@ -8,7 +8,7 @@ from .._io.cells import Table
 from ..errors import InputError, refuse
 
 UNITS_MS = {"s": 1000.0, "ms": 1.0, "us": 0.001}
-_PEEKBANK_STEP_MS = 25.0  # Peekbank resamples all its data to 40 Hz
+PEEKBANK_STEP_MS = 25.0  # Peekbank resamples all its data to 40 Hz
 
 
 def _refuse_odd_rate(source: str, column: str, step: float, trial_length: float) -> None:
@@ -61,7 +61,7 @@ def read_times(
         _refuse_odd_rate(table.source, column, step, _trial_length(time[order], same_trial))
     advice = "That time occurs twice in one trial. Do two trials share a name?"
     table.flag_cells(rows(steps == 0, later=True), column, advice)
-    step = step or _PEEKBANK_STEP_MS
+    step = step or PEEKBANK_STEP_MS
     if length is not None:
         overlaps = rows((steps > 0) & (steps < 0.9 * step), later=False)
         table.flag_cells(overlaps, "length", "It runs into the next look.")

@@ -57,6 +57,7 @@ def read(samples, **options):
         (run_lengths(PEEKBANK), {}),
         (PEEKBANK.rename(columns={"t_norm": "ms"}), {"columns": {"time": "ms"}}),
         (EYETRACKINGR, BY_ITEM),
+        (EYETRACKINGR.assign(X1=0, X2=0, trial_number=1, sub_num=1), BY_ITEM),
         (
             EYETRACKINGR.assign(Target=EYETRACKINGR.Trial.map(BY_ITEM["targets"])),
             {"onset_ms": 1000},
@@ -105,7 +106,7 @@ def test_every_layout_counts_the_half_open_window(samples, options):
         (run_lengths(PEEKBANK).replace({"length": {3: 9}}), {}, "runs into the next look"),
         (EYETRACKINGR.replace("Centre", "Cow."), BY_ITEM, "is 'cow.' meant as 'cow'"),
         (PEEKBANK, {"codes": "other:foil"}, "'target' or 'distractor'"),
-        (pd.DataFrame([[0.5] * 170]), {}, r"^.{0,99}eyetrackingR's.*Peekbank's.{0,200}164 more\.$"),
+        (pd.DataFrame([[0.5] * 170]), {}, r"^.{0,99}eyetrackingR's.*Peekbank's.{0,250}164 more\.$"),
     ],
 )
 @pytest.mark.filterwarnings("ignore::acornslib.Notice")
@@ -231,3 +232,50 @@ def test_the_reference_values_of_the_real_children(max_track_loss, sizes, fuzzy,
     assert (
         scores[["crisp", "correct", "incorrect", "undecided"]] * scores.n
     ).round().tolist() == counts
+
+
+@pytest.mark.filterwarnings("ignore::acornslib.Notice")
+@pytest.mark.parametrize("form", [lambda x: x, run_lengths, lambda x: x[::-1]])
+@pytest.mark.parametrize(
+    ("onset_ms", "first_looks", "rts"),
+    [
+        (0, ["target", "distractor"], [None, 100]),
+        (-25, ["distractor", "target"], [25, None]),
+        (60, ["distractor", "distractor"], [90, 40]),
+        (130, ["target", "distractor"], [None, None]),
+    ],
+)
+def test_the_first_look_and_the_reaction_time(form, onset_ms, first_looks, rts):
+    samples = form(PEEKBANK.query("trial_id == '1'"))
+    trials = read_gaze(samples, onset_ms=onset_ms, window_ms=(0, 25))
+    trials = trials.sort_values("participant", kind="stable")
+    assert trials.first_look.tolist() == first_looks
+    assert trials.rt_ms.replace(float("nan"), None).tolist() == rts
+
+
+@pytest.mark.filterwarnings("ignore::acornslib.Notice")
+@pytest.mark.parametrize("samples", [PEEKBANK, run_lengths(PEEKBANK)])
+def test_bins_hold_each_usable_trials_looks(samples):
+    bins = read(samples, window_ms=(0, 125), bin_ms=50)
+    assert bins[["participant", "time_ms", "act_target", "act_distractor"]].values.tolist() == [
+        ["01", 25, 2, 0],
+        ["01", 75, 1, 1],
+        ["02", 25, 0, 2],
+        ["02", 75, 0, 2],
+        ["02", 112.5, 1, 0],
+    ]
+    with pytest.raises(InputError, match="over the limit of 2,000 bins"):
+        read(samples, window_ms=(0, 10**9), bin_ms=1)
+
+
+@pytest.mark.filterwarnings("ignore::acornslib.Notice")
+def test_a_files_own_columns_stay_and_get_our_names_too(acorns):
+    samples = PEEKBANK.assign(subject_id="s" + PEEKBANK.administration_id, age=20, rt_ms=5)
+    samples["Condition"] = samples.administration_id.map({"01": "loud", "02": "Loud"})
+    before = samples.copy()
+    trials = read_gaze(samples, onset_ms=0, window_ms=(0, 150))
+    pd.testing.assert_frame_equal(samples, before)
+    names = ["subject_id", "child", "age_months", "Condition", "condition", "rt_ms_given"]
+    assert trials[names].values.tolist()[1] == ["s02", "s02", 20, "Loud", "loud", 5]
+    trials.to_csv("trials.csv", index=False)
+    assert acorns("score", "trials.csv", "--by", "condition")[1].count("\nloud,") == 1

@@ -1,8 +1,4 @@
-"""Means and differences with their intervals, for any table: a model's or children's.
-
-Rows are first averaged within each *unit*, such as a seed or a child, so that every unit counts
-once. Groups come in the order in which the table first names them.
-"""
+"""Means and differences between two conditions, with their intervals."""
 
 import warnings
 from collections.abc import Sequence
@@ -12,11 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from ._io import parameters as p
-from ._io.tables import column_names, require_numbers
-from .errors import InputError, notify, refuse, suggest
-
-__all__ = ["contrast", "mean_ci"]
+from .._io import parameters as p
+from .._io.tables import column_names, require_numbers
+from ..errors import InputError, notify, refuse, suggest
 
 _CONTRAST = ["difference", "low", "high", "t", "p", "d", "n", "test", "n_left_out"]
 
@@ -32,7 +26,7 @@ def interval(values: Any, level: float = 0.95) -> tuple[float, float]:
     return values.mean() - half, values.mean() + half
 
 
-def _unit_means(table: pd.DataFrame, value: str, by: list[str], over: list[str]) -> pd.DataFrame:
+def unit_means(table: pd.DataFrame, value: str, by: list[str], over: list[str]) -> pd.DataFrame:
     require_numbers(table, value)
     if not over:
         raise InputError("over must name the unit that is sampled, such as seed or participant.")
@@ -78,12 +72,19 @@ def mean_ci(
     level = p.checked("level", level, p.number(0.01, 0.9999))
     by = column_names(table, by)
     _refuse_clashes([value, *by], ["low", "high", "n"])
-    units = _unit_means(table, value, by, column_names(table, over))
+    units = unit_means(table, value, by, column_names(table, over))
     groups = units.groupby(by or np.zeros(len(units)), sort=False, dropna=False, observed=True)
     mean, sd, n = (groups[value].agg(name) for name in ("mean", "std", "count"))
     half = _half_width(sd, n, level)
     means = pd.DataFrame({value: mean, "low": mean - half, "high": mean + half, "n": n})
     return means.reset_index(drop=not by)
+
+
+def check_levels(column: pd.Series, levels: Any) -> None:
+    name, found = column.name, column.dropna().unique().tolist()
+    if isinstance(levels, str) or np.ndim(levels) != 1 or not len(levels) == len(set(levels)) == 2:
+        raise InputError(f"levels is {levels!r}, but must be two different values of {name}.")
+    refuse(f"{name} is never {x!r}. {suggest(x, found)}" for x in levels if x not in found)
 
 
 def _compare(first: pd.Series, second: pd.Series, level: float) -> list[Any]:
@@ -142,13 +143,10 @@ def contrast(
     level = p.checked("level", level, p.number(0.01, 0.9999))
     by, over = column_names(table, by), column_names(table, over)
     _refuse_clashes(by, _CONTRAST)
-    if isinstance(levels, str) or np.ndim(levels) != 1 or not len(levels) == len(set(levels)) == 2:
-        raise InputError(f"levels is {levels!r}, but must be two different values of {between}.")
     column_names(table, between)
-    found = table[between].dropna().unique().tolist()
-    refuse(f"{between} is never {x!r}. {suggest(x, found)}" for x in levels if x not in found)
+    check_levels(table[between], levels)
 
-    units = _unit_means(table[table[between].isin(levels)], value, [*by, between], over)
+    units = unit_means(table[table[between].isin(levels)], value, [*by, between], over)
     groups = units.groupby(by, sort=False, dropna=False, observed=True) if by else [((), units)]
     rows = []
     for labels, group in groups:

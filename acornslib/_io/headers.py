@@ -1,0 +1,188 @@
+"""A table's header: finding it in a grid of text, and matching names however they are spelt."""
+
+import itertools
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError, notify, refuse, some_of
+from .cells import MAX_ALIKE, fold
+
+if TYPE_CHECKING:
+    from .grids import Grid
+
+_HEADER_WITHIN = 50  # rows
+_MANY_UNNAMED = 4  # columns; more are no stray cells
+FRAME_ADVICE = (
+    "If they are an iChart's frames, head each with its time from the word's onset in ms, as in "
+    "F300."
+)
+
+
+def _spaced_key(name: object) -> str:
+    return re.sub(r"[\s._]+", "_", unicodedata.normalize("NFC", str(name)).strip()).casefold()
+
+
+def header_key(name: object) -> str:
+    """Return what `TrackLoss` and `track.loss` share. A unit stays apart: `ends` is not `end_s`."""
+    return re.sub(r"_(?!.$)", "", _spaced_key(name))
+
+
+def find_column(columns: Iterable[Any], name: str) -> str | None:
+    """Return the column that a name means, preferring the one that is spelt most like it."""
+    columns = list(columns)
+    for key in (str, _spaced_key, header_key):
+        if found := [column for column in columns if key(column) == key(name)]:
+            return found[0]
+    return None
+
+
+def find_header(grid: pd.DataFrame, wanted: set[str]) -> tuple[int, int]:
+    """Return how many wanted names the best of the first rows holds, and its position."""
+    rows = grid.head(_HEADER_WITHIN).to_numpy().tolist()
+    found = [len(wanted & set(map(header_key, row))) for row in rows]
+    return (max(found), found.index(max(found))) if found else (0, 0)
+
+
+def _rows_like(body: pd.DataFrame, cells: Sequence[str]) -> pd.Index:
+    """Find the rows that hold just these cells. Each column narrows the search."""
+    alike = np.ones(len(body), bool)
+    for position, cell in enumerate(cells):
+        if alike.any():
+            column = body[position] if position == 0 else body[position][alike]
+            alike[np.flatnonzero(alike)] = (column.str.strip() == cell).to_numpy()
+    return body.index[alike]
+
+
+def _later_headers(grid: pd.DataFrame, at: int, wanted: set[str]) -> dict[int, list[str]]:
+    """Find the header where it stands again, by position. Its other names may differ there."""
+    header = [cell.strip() for cell in grid.iloc[at]]
+    known = [position for position, name in enumerate(header) if header_key(name) in wanted]
+    if len(known) < 2:  # one alone may be a cell's value
+        return {int(row): header for row in grid.index.get_indexer(_rows_like(grid, header))[1:]}
+    any_spelling = r"[\s._]*".join(["", *map(re.escape, header_key(header[known[0]])), ""])
+    rows = np.flatnonzero(grid[known[0]].str.fullmatch(any_spelling, case=False))
+    names = {header_key(header[position]) for position in known}
+    return {
+        int(row): [cell.strip() for cell in cells]
+        for row, cells in zip(rows, grid.iloc[rows].to_numpy().tolist(), strict=True)
+        if row > at and len(names & set(map(header_key, cells))) >= 2
+    }
+
+
+def _refuse_unnamed(path: Path, cells: pd.DataFrame) -> None:
+    filled = [cells[column][cells[column].str.strip() != ""] for column in cells]
+    filled = [column for column in filled if len(column)]
+    if len(filled) > _MANY_UNNAMED:
+        raise InputError(
+            f"{path}, row {filled[0].index[0]}: {len(filled)} columns hold data and have no "
+            f"heading, from column {filled[0].name + 1} on. {FRAME_ADVICE}"
+        )
+    refuse(
+        f"{path}, row {n}: {cell!r} stands in a column with no name. Give it a heading; or is "
+        "there a decimal comma, or a comma in a cell without quotes?"
+        for column in filled
+        for n, cell in column.head(MAX_ALIKE).items()
+    )
+
+
+def _completed(header: list[str], longest: list[str]) -> list[str]:
+    """Let a header that stops short go on as the longest does, if the two end in step.
+
+    iCoder cuts some children's headers off, and rounds one frame to `F3566` or to `F3567`.
+    """
+    n_named = max((n + 1 for n, name in enumerate(header) if name), default=0)
+    ends = [re.fullmatch(r"F?(-?\d+)", each[n_named - 1]) for each in (header, longest)]
+    if ends[0] and ends[1] and abs(int(ends[0][1]) - int(ends[1][1])) <= 1:
+        return header[:n_named] + longest[n_named:]
+    return header
+
+
+def _named(
+    path: Path, source: "Grid", at: int, header: list[str], body: pd.DataFrame
+) -> pd.DataFrame:
+    """Name some rows' columns by the header at a position, and keep the rows that hold data."""
+    widths = source.widths
+    if len(blank := _rows_like(body, [""] * len(header))):
+        body = body.drop(index=blank)
+
+    def holds_row_numbers(column: int) -> bool:
+        return column == 0 and body[0].str.strip().str.isdigit().all()
+
+    if widths is not None and len(body) and (widths[body.index - 1] == widths[at] + 1).all():
+        is_trailing_comma = (body[widths[at]].str.strip() == "").all() and not source.has_quoted_one
+        if not is_trailing_comma and holds_row_numbers(0) and body[0].is_unique:
+            header = ["", *header[:-1]]  # R's write.table gives its row numbers no header
+    unnamed = [n for n, name in enumerate(header) if not name and not holds_row_numbers(n)]
+    _refuse_unnamed(path, body[unnamed])
+    for column in body:
+        if body[column].str.startswith(("'", " '")).any():
+            body[column] = body[column].str.replace(r"^ ?'('*[-=+@])", r"\1", regex=True)
+    return body.set_axis(header, axis=1).loc[:, [bool(name) for name in header]]
+
+
+def _stacked(path: Path, sections: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """Join sections by their columns' names. A column that a section lacks is empty there."""
+    spellings: dict[str, str] = {}
+    for section in sections:
+        keys = [_spaced_key(name) for name in section.columns]
+        spellings = dict(zip(keys, section.columns, strict=True)) | spellings
+        section.columns = [spellings[key] for key in keys]
+        _refuse_twins(str(path), section)
+    return pd.concat(sections).fillna("")
+
+
+def below_header(path: Path, source: "Grid", wanted: set[str]) -> pd.DataFrame:
+    """Turn a grid into a table. Where the header stands again, it names the rows below it."""
+    grid = source.cells
+    if not any((grid[column] != "").any() for column in grid):
+        raise InputError(f"{path} is empty.")
+    at = find_header(grid, wanted)[1]
+    later = _later_headers(grid, at, wanted)
+    if later:
+        rows = some_of([str(grid.index[position]) for position in later], 5)
+        notify(f"{path}: the header, repeated in rows {rows}, was not taken for data.")
+    headers = {at: [cell.strip() for cell in grid.iloc[at]], **later}
+    changes = [b for a, b in itertools.pairwise(headers) if headers[a] != headers[b]]
+    longest = max(headers.values(), key=lambda header: sum(map(bool, header)))
+    sections = []
+    for start, end in itertools.pairwise([at, *changes, len(grid)]):
+        body = grid.iloc[start + 1 : end]
+        if repeats := [position for position in later if start < position < end]:
+            body = body.drop(index=grid.index[repeats])
+        sections.append(_named(path, source, start, _completed(headers[start], longest), body))
+    return _stacked(path, sections) if changes else sections[0]
+
+
+def _refuse_twins(source: str, frame: pd.DataFrame) -> None:
+    twins = frame.columns[frame.columns.duplicated()]
+    refuse(f"{source} has two columns named {name!r}." for name in twins)
+
+
+def respelt(source: str, frame: pd.DataFrame, known: Sequence[str]) -> pd.DataFrame:
+    """Give known columns our spelling. Beside `TrackLoss`, a `Track_Loss` keeps its own.
+
+    So does a `Condition` that says the same as the `condition` beside it.
+    """
+    frame = frame.set_axis([str(name).strip() for name in frame.columns], axis=1)
+    _refuse_twins(source, frame)
+
+    def is_a_copy(column: str, name: str) -> bool:
+        if column == name or name not in frame:
+            return False
+        pairs = frame[[column, name]].drop_duplicates().astype(str).fillna("").map(fold)
+        return (pairs[column] == pairs[name]).all()
+
+    spellings = {}
+    for name in known:
+        if (found := find_column(frame, name)) is not None:
+            spellings[_spaced_key(found)] = name
+    names = {column: spellings.get(_spaced_key(column), column) for column in frame}
+    frame.columns = [old if is_a_copy(old, new) else new for old, new in names.items()]
+    _refuse_twins(source, frame)
+    return frame

@@ -1,0 +1,241 @@
+"""Hand-coded looks, as iCoder and peyecoder save them.
+
+The wide form, an iChart, has a row for each trial and a column for each frame, headed by its time
+from the word's onset. peyecoder's long form has a row for each frame.
+"""
+
+import re
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from .._io.cells import MISSING, Table, fold, recode
+from .._io.headers import FRAME_ADVICE, find_column
+from ..errors import InputError, notify, refuse, some_of, suggest
+from .looks import LOOKS, NO_DATA
+from .samples import Samples, constant_columns, first_rows, number_groups, rows_with_value
+from .times import UNITS_MS, read_times
+
+_HEADINGS = {
+    "participant": ["Sub Num"],
+    "trial": ["Tr Num", "Trial Number"],
+    "age_months": ["Months"],
+    "order": ["Order", "Trial Order"],
+    "excluded": ["Prescreen Notes"],
+    "condition": ["Condition"],
+    "item": ["Target Image"],
+    "side": ["Target Side"],
+    "left": ["L-image", "L image", "Left Image"],
+    "right": ["R-image", "R image", "Right Image"],
+    "time": ["Time Centered"],
+    "aoi": ["Accuracy"],
+}
+HINTS = [name for names in _HEADINGS.values() for name in names]
+_CODES = {"1": "target", "0": "distractor", "0.5": "other", **dict.fromkeys(".-–−", "missing")}
+_BLANK = len(LOOKS)  # an empty cell, or R's NA
+_FRAME = re.compile(r"(?:[FX]\s*([-−.])?|([-−])?)(\d+(?:[.,]\d+)?)", re.IGNORECASE)
+_MADE_UP = re.compile(r"(X|NA\.?)(\.\d+)?|V\d+|X?\.\.\.\d+|Unnamed: \d+")  # by R and pandas
+_LEAST_STEP_MS = 4  # no video is faster
+_VISIT = ["child", "age_months", "order"]
+
+
+def find_layout(table: Table, renamed: Mapping[str, str]) -> dict[str, str] | None:
+    """Return the column for each role that a hand-coded table has, or None if it is not one."""
+    names = {}
+    for role, headings in _HEADINGS.items():
+        found = (find_column(table.frame, heading) for heading in headings)
+        if name := next(filter(None, found), None):
+            names[role] = name
+    is_long = {"time", "aoi"} <= names.keys()
+    is_wide = sum(bool(_FRAME.fullmatch(name)) for name in table.frame) > 1
+    has_trials = bool({"participant", "trial"} & (names.keys() | renamed.keys()))
+    clocks = ["TimeFromTrialOnset", "t_norm", "time_ms"]
+    is_tracked = "time" in renamed or any(find_column(table.frame, name) for name in clocks)
+    if is_tracked or not ("participant" in names or (has_trials and (is_long or is_wide))):
+        return None
+    names |= renamed
+    is_long = {"time", "aoi"} <= names.keys()
+    needed = {role: names.get(role, _HEADINGS[role][0]) for role in ("participant", "trial")}
+    refuse(
+        f"{table.source} has no column {name!r}. Name yours: --columns {role}:NAME. "
+        f"{suggest(name, table.frame)}"
+        for role, name in (needed | dict(renamed)).items()
+        if name not in table
+    )
+    return names if is_long else {r: n for r, n in names.items() if r not in ("time", "aoi")}
+
+
+def _plain(code: str) -> str:
+    """Return what `0,5`, `.5` and `0.50` share."""
+    try:
+        return f"{float(code.replace(',', '.')):g}"
+    except ValueError:
+        return fold(code)
+
+
+def _decode(
+    source: str, cells: pd.Categorical, rows: np.ndarray, codes: Mapping[str, str]
+) -> np.ndarray:
+    """Give each cell's position in `LOOKS`, or `_BLANK`. `rows` are their spreadsheet rows."""
+    cells = recode(cells, [_plain(code) for code in cells.categories])
+    own = {_plain(code): look for code, look in codes.items()}
+    if unused := [repr(code) for code in own if code not in cells.categories]:
+        notify(f"{source} never has {some_of(unused, 8)}, which codes names.")
+    meanings = dict.fromkeys(MISSING, _BLANK)
+    meanings |= {code: LOOKS.index(look) for code, look in (_CODES | own).items()}
+    if unknown := [code for code in cells.categories if code not in meanings]:
+        counts = cells.value_counts()
+        listed = [
+            f"{code!r} ({counts[code]:,} frames, first in row {rows[np.argmax(cells == code)]})"
+            for code in unknown[:8]
+        ]
+        raise InputError(
+            f"{source} has codes that iCoder does not use: {some_of(listed + unknown[8:], 8)}. Say "
+            f"what each means, as in --codes {unknown[0]}:other (or target, distractor or missing)."
+        )
+    return np.array([meanings[code] for code in cells.categories], np.int8)[cells.codes]
+
+
+def _frame_times(table: Table, time_unit: str | None) -> pd.Series:
+    """Give each frame's time in ms, by heading. R writes `F-33` as `F.33`, and `300` as `X300`."""
+    is_negative_x = "X.1" not in table  # or else R counted empty headings: X, X.1, X.2
+    times, unheaded = {}, []
+    for name in table.frame:
+        found = _FRAME.fullmatch(name)
+        if found and (is_negative_x or not name.startswith("X.")):
+            times[name] = float(found[3].replace(",", ".")) * (-1 if found[1] or found[2] else 1)
+        elif _MADE_UP.fullmatch(name):
+            values = set(map(_plain, table.labels(name, required=False).categories)) - {*MISSING}
+            unheaded += [name] * bool(values and values <= _CODES.keys())
+    if unheaded or len(times) < 2:
+        which = f", such as {unheaded[0]!r}" if unheaded else ""
+        raise InputError(
+            f"{table.source} looks hand-coded, but has frames with no headings{which}. "
+            f"{FRAME_ADVICE} With a row for each frame, it needs Time Centered and Accuracy."
+        )
+    ms = (pd.Series(times) * UNITS_MS[time_unit or "ms"]).round(6).sort_values(kind="stable")
+    if not time_unit and ms.diff().quantile(0.75) < _LEAST_STEP_MS:
+        raise InputError(
+            f"{table.source}: the frames {some_of(list(ms.index), 3)} cannot be headed in ms. Head "
+            "each with its time from the word's onset, or give --time-unit s if they are seconds."
+        )
+    return ms
+
+
+def _wide_samples(
+    table: Table, visit: np.ndarray, ms: pd.Series, codes: Mapping[str, str]
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return each sample's row, time and look. A blank within a trial is a missing sample."""
+    frames = [table.labels(name, required=False) for name in ms.index]
+    rows = np.tile(table.frame.index, len(frames))
+    looks = _decode(table.source, pd.api.types.union_categoricals(frames), rows, codes)
+    looks = looks.reshape(len(frames), -1).T
+    is_coded = looks != _BLANK
+    has_begun = np.maximum.accumulate(is_coded, axis=1)
+    goes_on = np.maximum.accumulate(is_coded[:, ::-1], axis=1)[:, ::-1]
+    is_own_frame = pd.DataFrame(is_coded).groupby(visit).transform("any").to_numpy()
+    row, frame = np.nonzero(has_begun & goes_on & is_own_frame)
+    time_ms = ms.to_numpy()[frame]
+    twice = row[1:][(np.diff(row) == 0) & (np.diff(time_ms) == 0)]
+    table.flag(np.isin(np.arange(len(looks)), twice), lambda _: "two frames have the same time.")
+    return row, time_ms, looks[row, frame]
+
+
+def _text(table: Table, column: str | None, merge: bool = False) -> pd.Categorical:
+    """Read a column that may be absent. R's NA is an empty cell."""
+    labels = table.labels(column or "", required=False, merge=merge)
+    return recode(labels, [x if x.lower() not in MISSING else "" for x in labels.categories])
+
+
+def _items(table: Table, names: Mapping[str, str]) -> pd.Categorical:
+    """Name the target's picture, or else the trial."""
+    items = np.asarray(table.labels(names["trial"]), object)
+    if {"side", "left", "right"} <= names.keys() and "item" not in names:
+        if find_column(table.frame, "Inversion") is None:
+            notify(
+                f"{table.source}: item is the picture on the {names['side']}. Some versions of "
+                "peyecoder mirror that side and not the pictures: check it before you use item."
+            )
+        side = pd.Series(_text(table, names["side"])).str.lower()
+        for role in ("left", "right"):
+            pictures = np.asarray(_text(table, names[role]), object)
+            items = np.where(side.isin([role, role[0]]) & (pictures != ""), pictures, items)
+    named = np.asarray(_text(table, names.get("item"), merge=True), object)
+    return pd.Categorical(np.where(named != "", named, items))
+
+
+def _visits(table: Table, names: Mapping[str, str]) -> pd.DataFrame:
+    """Give each row's child, age and order. An empty cell takes the one value of its fellows."""
+    ages = table.numbers(names.get("age_months", ""))
+    visits = pd.DataFrame(
+        {
+            "child": np.asarray(table.labels(names["participant"], merge=True)),
+            "age_months": ages.where(ages != 0).to_numpy(),  # peyecoder's, if it lacks a date
+            "order": pd.Series(_text(table, names.get("order"), merge=True)).astype(str),
+        }
+    ).replace({"order": {"": None}})
+    for column, other in (("order", "age_months"), ("age_months", "order")):
+        for fellows in (["child", other], ["child"]):
+            values = visits.groupby(fellows, dropna=False)[column]
+            only = values.transform("first").where(values.transform("nunique") == 1)
+            visits[column] = visits[column].fillna(only)
+    return visits
+
+
+def read_coded(
+    table: Table, names: Mapping[str, str], codes: Mapping[str, str], time_unit: str | None
+) -> Samples:
+    """Read either form. `participant` is the child, until `name_visits` has seen every file."""
+    repeats = table.labels(names["participant"], required=False) == names["participant"]
+    table.flag(repeats, lambda _: "this is the header again. Give the file as it was saved.")
+    refuse(table.faults)
+    visits, numbers = _visits(table, names), table.labels(names["trial"])
+    visit = visits.groupby(_VISIT, sort=False, dropna=False).ngroup().to_numpy()
+    trial = number_groups(visit, numbers)
+    if "time" in names:
+        time_ms, _, _ = read_times(table, names, trial, time_unit)
+        cells = table.labels(names["aoi"], required=False)
+        row, look = np.arange(len(trial)), _decode(table.source, cells, table.frame.index, codes)
+        used = {names["time"], names["aoi"], "Time", "Response"}
+    else:
+        advice = "This visit has that trial already. Renumber one, or remove it."
+        table.flag_cells(pd.Series(trial).duplicated(), names["trial"], advice)
+        ms = _frame_times(table, time_unit)
+        row, time_ms, look = _wide_samples(table, visit, ms, codes)
+        used = set(ms.index)
+    if not len(row):
+        table.fault(None, "every frame is empty.")
+
+    def of_each_trial(labels: pd.Categorical, column: str) -> pd.Series:
+        rows, differs = rows_with_value(labels, trial)
+        table.flag_cells(differs, column, "Other rows of its trial say otherwise.")
+        return pd.Series(labels[rows]).astype(str)
+
+    refuse(table.faults)
+    first = first_rows(trial)
+    visits = visits.iloc[first].reset_index(drop=True)
+    trials = {"participant": visits.child, "trial": pd.Series(numbers[first]).astype(str)}
+    trials["item"] = pd.Series(_items(table, names)[first]).astype(str)
+    trials["child"] = visits.child
+    trials |= {role: visits[role] for role in ("age_months", "order") if role in names}
+    for role in (role for role in ("dataset", "condition") if role in names):
+        trials[role] = of_each_trial(_text(table, names[role], merge=True), names[role])
+    used |= {names[role] for role in (*trials, "item") if role in names}
+    is_excluded = np.bincount(trial, _text(table, names.get("excluded")) != "") > 0
+    trials["excluded"] = pd.Series(is_excluded)
+    trials |= constant_columns(table, used | set(trials), trial)
+    refuse(table.faults)
+    look = np.where(look == _BLANK, NO_DATA, look)
+    return Samples(pd.DataFrame(trials), trial[row], time_ms, look, is_excluded=is_excluded)
+
+
+def name_visits(trials: pd.DataFrame) -> pd.Series:
+    """Name each visit by its child, with the age or the order where that tells two apart."""
+    visits = trials.reindex(columns=_VISIT)
+    n_ages = visits.groupby("child").age_months.transform("nunique", dropna=False)
+    by_age = visits.groupby(["child", "age_months"], dropna=False)
+    n_orders = by_age.order.transform("nunique", dropna=False)
+    ages = visits.age_months.map(" at {:g} months".format, na_action="ignore").astype(str)
+    orders = " in " + visits.order.astype(str)
+    return visits.child + ages.where(n_ages > 1).fillna("") + orders.where(n_orders > 1).fillna("")

@@ -1,0 +1,151 @@
+"""From what a user names (files, datasets or a DataFrame) to one set of samples."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from .._io import parameters as p
+from .._io.cells import Table, unify
+from .._io.download import Source, fetch
+from .._io.files import StrPath
+from .._io.tables import read_table, table_of
+from ..errors import InputError, notify, progress, some_of
+from . import icharts, peekbank, tracker
+from .looks import LOOKS
+from .samples import TRIAL, Samples, joined
+from .times import UNITS_MS
+
+Gaze: TypeAlias = StrPath | pd.DataFrame | Sequence[StrPath | pd.DataFrame]
+NAMED = {  # Ferguson, Graf & Waxman (2014), as the eyetrackingR package has them
+    "eyetrackingr:word_recognition": Source(
+        "eyetrackingr/word_recognition.rda",
+        "https://raw.githubusercontent.com/jwdink/eyetrackingR/"
+        "de7e8efda3d4d81e32de2d2a44268ba96cf6947a/data/word_recognition.rda",
+        "83eb1a1983880118462963c2a70339c3000aa1eabd32c08aa0ac7245948c0438",
+    )
+}
+
+
+class _Part(NamedTuple):
+    name: str
+    kind: str  # "tracked", "coded" or "peekbank"
+    samples: Samples
+
+
+def _listed(gaze: Gaze) -> list[StrPath | pd.DataFrame]:
+    kinds = str, os.PathLike, pd.DataFrame
+    sources = list(gaze) if isinstance(gaze, list | tuple) else [gaze]
+    if not sources or not all(isinstance(each, kinds) for each in sources):
+        raise InputError("Gaze must be a file, a dataset's name, a DataFrame, or a list of those.")
+    return sources
+
+
+def name_of(gaze: Gaze) -> str:
+    names = ["The DataFrame" if isinstance(x, pd.DataFrame) else str(x) for x in _listed(gaze)]
+    return some_of(names, 2)
+
+
+def _table(source: StrPath | pd.DataFrame, renamed: Mapping[str, str]) -> Table:
+    known = [*tracker.COLUMNS, *renamed.values()]
+    if isinstance(source, pd.DataFrame):
+        return table_of(source, known)
+    path = fetch(NAMED[str(source)]) if str(source) in NAMED else Path(source)
+    table = read_table(path, required=[], optional=known, hints=[*tracker.HINTS, *icharts.HINTS])
+    if str(source) in NAMED:
+        table.source = str(source)
+        table.frame["age_months"] = table.frame["Age"]
+    return table
+
+
+def _respelt(cells: pd.Series) -> pd.Series:
+    """Merge `Vanilla` in one file with `vanilla` in another, as within a file."""
+    if cells.dtype != "str":
+        return cells
+    return cells.map(unify(cells.value_counts().items(), str(cells.name))).astype(str)
+
+
+def _join(parts: Sequence[_Part]) -> Samples:
+    samples, sizes = joined([x.samples for x in parts]), [len(x.samples.trials) for x in parts]
+    trials, kind = samples.trials, np.repeat([part.kind for part in parts], sizes)
+    source = pd.Series(np.repeat([part.name for part in parts], sizes))
+    if len(parts) > 1 and (kind != "peekbank").any():
+        trials = trials.rename(columns={"file": "file_given"}).assign(file=source)
+        for column in trials.columns.intersection(["participant", "item", "child", "condition"]):
+            trials[column] = _respelt(trials[column])
+    if (is_coded := kind == "coded").any():
+        trials.loc[is_coded, "participant"] = icharts.name_visits(trials[is_coded])
+    if len(parts) > 1:
+        _check_overlap(trials, source)
+    return samples._replace(trials=trials)
+
+
+def _check_overlap(trials: pd.DataFrame, source: pd.Series) -> None:
+    if (twice := trials.duplicated(TRIAL, keep=False)).any():
+        first = trials[twice].iloc[0]
+        is_same = (trials[TRIAL] == first[TRIAL]).all(axis=1)
+        raise InputError(
+            f"Trial {first.trial!r} of participant {first.participant!r} is in both "
+            f"{' and '.join(source[is_same][:2])}. Give each trial once, and each visit a name "
+            "of its own."
+        )
+    n_sources = source.groupby(trials.participant).nunique()
+    if shared := n_sources.index[n_sources > 1].tolist():
+        notify(f"Participants in several sources were each taken as one: {some_of(shared, 5)}.")
+
+
+def read_samples(
+    gaze: Gaze,
+    onset_ms: float,
+    targets: Mapping[str, str] | None,
+    columns: Mapping[str, str] | None,
+    codes: Mapping[str, str] | None,
+    time_unit: str | None,
+    keep_excluded: bool,
+) -> Samples:
+    """Read every source, with its times counted from the word's onset."""
+
+    def mapping(name: str, given: Mapping[str, str] | None, convert: p.Converter) -> dict[str, str]:
+        return dict(p.checked(name, given or None, p.optional(p.pairs(convert))) or ())
+
+    onset_ms = p.checked("onset_ms", onset_ms, p.number())
+    time_unit = p.checked("time_unit", time_unit, p.optional(p.one_of(*UNITS_MS)))
+    keep_excluded = p.checked("keep_excluded", keep_excluded, p.flag)
+    targets, columns = mapping("targets", targets, p.text), mapping("columns", columns, p.text)
+    codes = mapping("codes", codes, lambda look: p.one_of(*LOOKS)(p.text(look).lower()))
+    p.refuse_unknown(columns, tracker.ROLES, "role for a column")
+
+    def read_file(source: StrPath | pd.DataFrame) -> _Part:
+        table = _table(source, columns)
+        if names := icharts.find_layout(table, columns):
+            return _Part(table.source, "coded", icharts.read_coded(table, names, codes, time_unit))
+        samples = tracker.read_tracked(table, targets, columns, codes, time_unit, keep_excluded)
+        return _Part(table.source, "tracked", samples)
+
+    def read_each() -> Iterator[_Part]:
+        for source in _listed(gaze):
+            datasets = (
+                None if isinstance(source, pd.DataFrame) else peekbank.datasets_in(str(source))
+            )
+            if datasets is None:
+                yield read_file(source)
+            for name in datasets or []:
+                yield _Part(f"peekbank:{name}", "peekbank", peekbank.read_dataset(name))
+
+    parts = list(progress(read_each(), "Reading gaze"))
+    kinds = {part.kind for part in parts}
+    if kinds == {"peekbank"} and (targets or columns or codes or time_unit not in (None, "ms")):
+        raise InputError("Peekbank's datasets take no targets, columns, codes or time unit.")
+    if targets and "tracked" not in kinds:
+        notify("targets was not used: a hand-coded file says where the target is.")
+    if onset_ms and kinds != {"tracked"}:
+        notify(
+            "Peekbank's and hand-coded times already count from the word's onset. onset_ms moves "
+            f"that by {onset_ms:g} ms: give 0, unless you mean to."
+        )
+    samples = _join(parts)
+    np.subtract(samples.time_ms, onset_ms, out=samples.time_ms)
+    return samples._replace(is_excluded=False) if keep_excluded else samples

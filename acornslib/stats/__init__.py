@@ -1,0 +1,10 @@
+"""Means, differences and clusters in time, for any table: a model's or children's.
+
+Rows are first averaged within each *unit*, such as a seed or a child, so that every unit counts
+once. Groups come in the order in which the table first names them.
+"""
+
+from .clusters import cluster_test
+from .means import contrast, mean_ci
+
+__all__ = ["cluster_test", "contrast", "mean_ci"]

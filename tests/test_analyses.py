@@ -1,0 +1,94 @@
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+import scipy
+
+from acornslib import InputError, Settings, compare, onset_contingent, run_cohort, time_course
+
+
+def trials_of(shares, **columns):
+    shares = np.array(shares)
+    table = pd.DataFrame(columns).assign(keyword="target")
+    return table.assign(act_target=shares, act_distractor=1 - shares)
+
+
+TRIALS = trials_of(
+    [0.9, 0.5, 0.8, 0.6, 0.6, 0.4, 0.75, 1.0, 0.1],
+    participant=["a", "a", "b", "c", "a", "b", "c", "d", "a"],
+    Condition=["easy"] * 4 + ["hard"] * 4 + ["filler"],
+)
+
+
+def test_the_command_tests_each_units_means_under_each_rule(acorns):
+    TRIALS.to_csv("trials.csv", index=False)
+    status, out, err = acorns("compare", "trials.csv", "--between", "condition", "Easy", "hard")
+    tests = pd.read_csv(io.StringIO(out))
+    assert (status, list(tests)) == (0, ["rule", "n", "difference", "low", "high", "t", "p", "d"])
+    by_hand = {"fuzzy": [0.1, 0.4, -0.15], "crisp": [-0.5, 1, 0], "correct": [0.5, 1, -1]}
+    for row, (rule, each) in zip(tests.values, by_hand.items(), strict=True):
+        test = scipy.stats.ttest_1samp(each, 0)
+        d = np.mean(each) / np.std(each, ddof=1)
+        expected = [3, np.mean(each), *test.confidence_interval(), *test, d]
+        assert (row[0], list(row[1:])) == (rule, pytest.approx(expected))
+    assert "paired t-test" in err
+    assert "only one of the two: 1" in err
+
+
+def test_two_groups_get_welchs_test_and_numbers_may_be_given_as_text():
+    groups = trials_of(
+        [0.9, 0.7, 0.8, 0.6, 0.2], participant=list("abcde"), age=[24.0] * 3 + [18] * 2
+    )
+    fuzzy = compare(groups, between="age", levels=["24", "18"]).iloc[0]
+    expected = scipy.stats.ttest_ind([0.9, 0.7, 0.8], [0.6, 0.2], equal_var=False)
+    assert (fuzzy.test, fuzzy.n, fuzzy.p) == ("Welch", 5, pytest.approx(expected.pvalue))
+
+
+def test_a_models_table_is_compared_over_seeds(toy, acorns):
+    run_cohort(toy, seeds=range(3), settings=Settings(rank=9)).to_csv("runs.csv", index=False)
+    command = ["compare", "runs.csv", "--between", "condition", "mixed", "blocked"]
+    assert "--unit seed" in acorns(*command)[2]
+    assert "pool" in acorns(*command, "--unit", "seed")[2]
+    tests = pd.read_csv(io.StringIO(acorns(*command, "--unit", "seed", "--by", "n_trained")[1]))
+    assert set(tests.n) == {3}
+    assert tests.rule.tolist() == ["fuzzy", "crisp", "correct"] * tests.n_trained.nunique()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"levels": ["easy", "herd"]}, "Did you mean 'hard'"),
+        ({"levels": ["easy", "EASY"]}, "two different values"),
+        ({"between": "group"}, "no column 'group'"),
+        ({"theta_abs": [0.6, 0.7]}, "theta_abs is"),
+    ],
+)
+def test_bad_comparisons(options, message):
+    with pytest.raises(InputError, match=message):
+        compare(TRIALS, **{"between": "condition", "levels": ["easy", "hard"], **options})
+
+
+BINS = trials_of(
+    [0, 1, 0, 0.6, 1, 0.75, 0, 0.2, 1],
+    participant=["a"] * 6 + ["b"] * 3,
+    time_ms=[50, 150] * 4 + [150],
+    first_look=["distractor"] * 4 + ["target"] * 2 + ["distractor"] * 2 + ["missing"],
+)
+
+
+def test_a_time_course_counts_each_unit_once():
+    assert time_course(BINS).fuzzy.tolist() == pytest.approx([1 / 6, (2.35 / 3 + 0.6) / 2])
+    assert time_course(BINS, rule="correct").correct[1] == pytest.approx((2 / 3 + 1 / 2) / 2)
+    with pytest.raises(InputError, match="Give read_gaze a bin_ms"):
+        time_course(TRIALS)
+
+
+def test_onset_contingent_curves_show_the_share_that_has_left_the_first_picture():
+    curves = onset_contingent(BINS)[["first_look", "time_ms", "switched", "n"]]
+    assert curves.values.tolist() == [
+        ["distractor", 50, 0, 2],
+        ["distractor", 150, 0.5, 2],
+        ["target", 50, 0, 1],
+        ["target", 150, 0.25, 1],
+    ]
