@@ -26,12 +26,18 @@ parts:
       - file: book/talkers
       - file: book/order
       - file: book/frequency
+  - caption: Real children
+    numbered: 1
+    chapters:
       - file: book/infants
+      - file: book/peekbank
+      - file: book/your-infants
       - file: book/power
   - caption: Manual
     chapters:
       - file: book/manual/chapters
       - file: book/manual/recordings
+      - file: book/manual/gaze
       - file: book/manual/other-data
       - file: book/your-model
       - file: book/manual/sweeps

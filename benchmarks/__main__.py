@@ -13,6 +13,7 @@ BENCHMARKS = {
     "scoring": around.scoring,
     "growth": around.growth,
     "tables": reading.tables,
+    "peekbank": reading.peekbank,
     "limit": reading.limit,
     "first-run": reading.first_run,
 }

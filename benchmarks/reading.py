@@ -67,6 +67,14 @@ def tables() -> None:
             report(f"acorns {name}", f"{time_cost} {peak:6.0f} MB {peak / bare_peak:4.1f}x")
 
 
+def peekbank() -> None:
+    """It needs the data: under `ACORNS_DATA`, or downloaded by the first of the rounds."""
+    with tempfile.TemporaryDirectory() as folder:
+        command = ACORNS, "gaze", "peekbank", *WINDOW, "-o", f"{folder}/trials.csv"
+        cpu, peak = map(statistics.median, zip(*(cost_of(*command) for _ in range(3)), strict=True))
+    report("acorns gaze, all of Peekbank", f"{cpu:6.1f} s of CPU {peak:6.0f} MB")
+
+
 def limit() -> None:
     """Repeat each table, under other names in its first column, until it is at the limit."""
     with tempfile.TemporaryDirectory() as folder:

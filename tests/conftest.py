@@ -103,6 +103,18 @@ def recordings(tmp_path):
     return pd.DataFrame(rows)
 
 
+def write_ichart(conditions=("easy", "hard"), first_ms=-500, n_children=10):
+    """Children who turn to the target at 600 ms in the first condition, and 1,200 in others."""
+    rng, times, rows = np.random.default_rng(0), np.arange(first_ms, 2500, 100), []
+    for child, trial in itertools.product(range(n_children), range(12)):
+        kind = trial % len(conditions)
+        turns = times >= rng.normal(1200 if kind else 600, 200)
+        looks = np.where(turns, rng.random() < 0.9, rng.random() < 0.3).astype(int)
+        rows.append([child, 24, trial, conditions[kind], *looks])
+    columns = ["Sub Num", "Months", "Tr Num", "Condition", *(f"F{ms}" for ms in times)]
+    pd.DataFrame(rows, columns=columns).to_csv("ichart.txt", sep="\t", index=False)
+
+
 def load(manifest):
     manifest.to_csv("recordings.csv", index=False)
     return acornslib.load_corpus("recordings.csv")

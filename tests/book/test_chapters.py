@@ -20,6 +20,7 @@ from acornslib._book.export import save_charts
 from acornslib._io.files import shipped
 from acornslib.notebook.renderer import VEGA
 
+from ..conftest import write_ichart
 from ..notebooks import NOTEBOOKS, code_cells, outputs, run_cells, start_chapter
 from ..outputs import differences
 
@@ -137,7 +138,53 @@ def test_the_infants_chapter_takes_a_users_own_gaze():
     )
     page = run("infants", gaze="looks.csv", onset_ms=0, window_ms="[0,2000]", n_resamples=100)
     assert "5 children: looks.csv" in " ".join(outputs(page))
+    assert "No look lies in the baseline window" in " ".join(outputs(page))
     assert len(outputs(page, VEGA)) == 5
+
+
+def your_infants(**parameters):
+    page = run("your-infants", gaze="ichart.txt", onset_ms=0, **parameters)
+    prose = " ".join(" ".join(outputs(page)).split())
+    assert not re.search(r"\bnan\b|n/a|\*\*stored", prose)
+    return prose
+
+
+@pytest.mark.slow
+def test_your_infants_finds_a_planted_effect_and_keeps_its_names_as_text():
+    write_ichart(["<b>easy", "hard", "filler"])
+    prose = your_infants(levels="[hard,<B>easy]")
+    assert r"By the cluster test, \<b\>easy is higher from" in prose
+    assert r"\<b\>easy is significantly higher than hard: the difference is −" in prose
+    assert "Your conclusion survives every rule" in prose
+
+
+@pytest.mark.slow
+def test_your_infants_says_when_the_rule_decides():
+    """Everyone prefers the target in every trial, and more strongly in one condition."""
+    rows = [
+        (child, trial, "ab"[trial % 2], ms, "target" if ms >= turn else "distractor")
+        for child in range(8)
+        for trial, turn in enumerate([400 + 25 * child, 950 - 25 * (child % 3)])
+        for ms in range(0, 1800, 25)
+    ]
+    pd.DataFrame(rows, columns=["participant", "trial", "Set", "time_ms", "look"]).to_csv(
+        "ichart.txt", index=False
+    )
+    prose = your_infants(between="set")
+    assert "Your conclusion depends on the scoring rule" in prose
+    assert "that does not hold for crisp" in prose
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("n_children", "answer"),
+    [(10, "target is significantly higher than distractor"), (1, "There is no test")],
+)
+def test_your_infants_takes_one_condition_and_no_samples_before_the_word(n_children, answer):
+    write_ichart([""], first_ms=0, n_children=n_children)
+    prose = your_infants()
+    assert "no looks before the word" in prose
+    assert answer in prose
 
 
 @pytest.mark.slow
@@ -166,6 +213,14 @@ def test_charts_save_in_each_format(suffix, start):
 def test_the_readme_repeats_the_stored_tally():
     tally = notebook.tally(notebook.read_stored("scorecard", "checks"))
     assert tally.data in shipped("README.md").read_text("utf-8")
+
+
+def test_the_readme_repeats_peekbanks_figures():
+    recommendation = next(text for text in outputs(NOTEBOOKS["peekbank"]) if "2026.1" in text)
+    fuzzy, crisp = re.search(r"reliability was (\S+) against (\S+);", recommendation).groups()
+    readme = shipped("README.md").read_text("utf-8")
+    assert f"reliability is {fuzzy}, against {crisp}" in readme
+    assert re.search(r"\d+ of \d+ contrasts", recommendation)[0] in readme
 
 
 def prose(text):

@@ -19,6 +19,8 @@ from acornslib._io.files import shipped
 from acornslib._io.tables import select
 from acornslib.corpora.audio import ClipReader
 
+from ..conftest import write_ichart
+
 DUTCH = {"bath": "bad", "book": "boek", "bottle": "fles", "car": "auto", "shoe": "schoen"}
 SPEAKERS = {"A": "anna", "B": "bram", "C": "carla"}
 
@@ -84,7 +86,8 @@ def test_your_own_recordings():
     )
 
 
-def test_scoring_other_data():
+def test_infants_gaze():
+    write_ichart()
     rows = [
         (c, t, ms, ["target", "distractor"][ms // 250 % 3 == c])
         for c in range(3)
@@ -98,8 +101,13 @@ def test_scoring_other_data():
         TimeFromTrialOnset=looks.t_norm + 15500,
         AOI=looks.aoi.map({"target": "Animate", "distractor": "Inanimate"}),
     ).to_csv("looks.csv", index=False)
-    follow("other-data")
+    session = follow("gaze")
     assert len(pd.read_csv("trials.csv")) == 6
+    assert session["clusters"].p.min() < 0.05
+
+
+def test_scoring_other_data():
+    follow("other-data")
     assert set(pd.read_csv("responses.csv").speaker_status) == {"unheard", "current", "past"}
 
 

@@ -19,7 +19,8 @@ from ..notebooks import NOTEBOOKS, functions_of, outputs
 SCORES = {
     *("crisp", "fuzzy", "correct", "incorrect", "undecided", "corrected", "logit", "accuracy"),
     *("preference", "effect", "score", "low", "high", "power"),
-    *("mean_logit", "child_sd", "item_sd", "trial_sd"),
+    *("value", "gap_value", "gap_low", "gap_high", "p", "t", "d", "difference", "switched"),
+    *("gain", "size", "error", "real_sd", "built_sd", "rt_ms", "sum_t", "rho"),
 }
 
 
@@ -74,11 +75,13 @@ SAMPLES = [
     ("controls", "synthetic", {"n_seeds": 1, "n_order_seeds": 1}),
     ("talkers", "synthetic", {"n_seeds": 1, "max_talkers": 2}),
     ("order", "synthetic", {"n_seeds": 1, **ORDER}),
-    ("power", None, {"n_infants": 16, "n_trials": 8}),
+    ("power", None, {"n_infants": 16, "n_trials": 8, "effects_points": 5, "n_cluster_studies": 20}),
     ("real-speech", "caregiver-y2", {"n_seeds": 1}),
     ("talkers", "caregiver-y2", {"n_seeds": 1}),
     ("real-speech", "fsdd", {"n_seeds": 1}),
     ("infants", None, {}),
+    ("your-infants", None, {}),
+    ("peekbank", None, {"other_starts_ms": 300, "other_ends_ms": 1800}),
 ]
 
 
@@ -87,7 +90,7 @@ SAMPLES = [
     ("name", "corpus", "given"), SAMPLES, ids=[f"{n}-{c}" for n, c, _ in SAMPLES]
 )
 def test_a_sample_of_each_stored_result_recomputes(name, corpus, given, monkeypatch, request):
-    needs("children" if name == "infants" else corpus)
+    needs({"infants": "children", "your-infants": "peekbank"}.get(name, corpus or name))
     clusters = corpus == "fsdd" or (
         corpus == "synthetic" and name in ("controls", "talkers", "order")
     )
@@ -165,18 +168,49 @@ def test_the_bootstrap_resamples_children_and_not_trials():
     assert means[["score", "low", "high"]].iloc[0].tolist() == [0.5, 0, 1]
 
 
-def test_variance_components_equal_those_of_a_balanced_anova():
+def test_the_five_published_reliabilities_are_reproduced():
+    """The sample test holds this stored table to the data."""
+    ours = read_stored("peekbank", "reproduced").set_index(["excluding", "dataset"])
+    names = ["adams_marchman_2018", "fernald_marchman_2012", "fmw_2013", "potter_remix"]
+    names.append("weaver_zettersten_2024")
+    assert ours.value["none"][names].round(3).tolist() == [0.579, 0.630, 0.348, 0.277, 0.360]
+    assert ours.n_rows[:, names[-1]].tolist() == [105, 80]
+    assert ours.value["the labs'", names[-1]] == pytest.approx(0.561, abs=5e-4)
+
+
+def test_peekbanks_weighted_statistics_equal_plain_ones_on_repeated_rows():
+    chapter = functions_of("peekbank")
+    chapter["rules"] = ["fuzzy"]
     rng = np.random.default_rng(0)
-    y = 1 + rng.normal(0, 0.7, (30, 1)) + rng.normal(0, 1.2, 8) + rng.normal(0, 1, (30, 8))
-    residual = ((y - y.mean(0) - y.mean(1, keepdims=True) + y.mean()) ** 2).sum() / (29 * 7)
-    variances = [
-        y.mean(1).var(ddof=1) - residual / 8,
-        y.mean(0).var(ddof=1) - residual / 30,
-        residual,
-    ]
-    child, item = (pd.Series(index.ravel()) for index in np.indices(y.shape))
-    found = functions_of("infants")["variance_components"](pd.Series(y.ravel()), child, item)
-    assert list(found.values()) == pytest.approx([y.mean(), *np.sqrt(variances)], abs=1e-3)
+    values = rng.normal(size=(30, 3)) + rng.normal(size=(30, 1))
+    visits = pd.DataFrame(values, columns=["fuzzy", "vocabulary", "age_months"])
+    weights = rng.integers(3, size=(1, 30))
+    score, words, age = values.repeat(weights[0], axis=0).T
+    residuals = [x - np.polyval(np.polyfit(age, x, 1), age) for x in (score, words)]
+    expected = {
+        "validity": np.corrcoef(score, words)[0, 1],
+        "validity_at_one_age": np.corrcoef(*residuals)[0, 1],
+        "growth": 12 * np.polyfit(age, score, 1)[0],
+    }
+    assert {name: chapter[name](visits, weights).item() for name in expected} == pytest.approx(
+        expected
+    )
+    d = chapter["effect_size"](-visits, np.ones((1, 30))).item()
+    assert d == pytest.approx(abs(visits.fuzzy.mean()) / visits.fuzzy.std())
+
+
+def test_peekbanks_intervals_resample_children_and_then_datasets():
+    chapter = functions_of("peekbank")
+    chapter["rules"] = ["fuzzy"]
+    child = np.repeat(range(40), 50)
+    visits = pd.DataFrame(
+        {"child": child, "dataset": child // 20, "fuzzy": child % 2 + 9 * (child // 20)}
+    )
+    found = pd.concat(chapter["bootstrap"](visits, chapter["average"])).set_index("dataset")
+    widths = found.high - found.low
+    assert found.value.tolist() == [0.5, 9.5, 5, 5]
+    assert widths[0] == pytest.approx(2 * 1.96 * 0.5 / np.sqrt(20), rel=0.15)
+    assert widths["these"] < widths[0] < 9 < widths["all"]
 
 
 def test_simulated_trials_are_scored_as_real_ones_are():
@@ -187,12 +221,38 @@ def test_simulated_trials_are_scored_as_real_ones_are():
     assert [values.mean() for values in found] == pytest.approx(expected)
 
 
-def test_power_matches_the_t_tests_formula_where_scores_are_normal():
-    chapter = functions_of("power", n_infants=64, n_trials=2)
-    quiet = dict.fromkeys(["mean_logit", "item_sd", "trial_sd", "trial_loss"], 0)
-    chapter.update(assumed=quiet | {"child_sd": 0.1}, effects={"yours": 0.05})
-    power = next(chapter["run_studies"]()).set_index("rule").power
-    assert power["fuzzy"] == pytest.approx(0.80, abs=0.02)  # d = 0.5, 64 in each group
+def test_built_infants_differ_as_much_as_the_children_and_not_as_their_luck():
+    rng, participant = np.random.default_rng(0), np.repeat(range(2000), 4)
+    fuzzy = 0.5 + rng.normal(0, 0.05, 2000)[participant] + rng.normal(0, 0.1, 8000)
+    source = pd.DataFrame({"participant": participant, "fuzzy": fuzzy})
+    built = functions_of("power")["resample"](rng, source, (5000, 32))["fuzzy"]
+    assert built.mean(axis=1).std() == pytest.approx(np.sqrt(0.05**2 + 0.1**2 / 32), rel=0.05)
+
+
+def test_an_effect_multiplies_the_odds_of_beating_any_share():
+    shares = np.repeat([0, 0.4, 0.6, 1], 10_000)
+    moved = functions_of("power")["movable"](
+        np.random.default_rng(0), pd.DataFrame({"fuzzy": shares}), shares
+    )
+    assert (moved(0) == shares).all()
+    beats = [(moved(np.log(3)) > share).mean() for share in (0, 0.5, 0.9)]
+    assert beats == pytest.approx([0.9, 0.75, 0.5], abs=0.005)
+
+
+def test_sample_sizes_are_those_of_the_t_test():
+    sample_size = functions_of("power")["sample_size"]
+    assert np.ceil([sample_size(0.5, 2), sample_size(0.5, 1)]).tolist() == [64, 34]
+
+
+def test_whole_studies_have_the_power_that_the_sample_sizes_promise():
+    sizes = read_stored("power", "sizes").query(
+        "design == 'two groups' and band == '21 to 26' and n_trials == 8 and points == 10"
+    )
+    studies = read_stored("power", "cells").query("effect == 'yours' and n_trials == 8")
+    for rule, rows in studies.groupby("rule"):
+        size = sizes["size"][sizes.rule == rule].median() * (10 / 9) ** 2  # 0.5 is 9 points
+        power = np.interp(np.log(size), np.log(rows.n_infants), rows.power)
+        assert power == pytest.approx(0.8, abs=0.05)
 
 
 def test_false_positives_are_near_five_per_cent():
