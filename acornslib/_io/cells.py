@@ -23,7 +23,8 @@ TRUTHS = {
     **dict.fromkeys(["true", "t", "1", "1.0", "1,0", "yes"], 1.0),
     **dict.fromkeys(["false", "f", "0", "0.0", "0,0", "no"], 0.0),
 }
-_PLAIN = r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf(inity)?)"
+_AS_ASCII = str.maketrans("−０１２３４５６７８９", "-0123456789")  # noqa: RUF001
+_PLAIN = r"[-+]?(([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?|inf(inity)?)"
 _COMMA = r"[-+]?\d*,\d+(e[-+]?\d+)?"
 _SPACE = "[ \u00a0\u202f]"
 _SPACED = rf"-?\d{{1,3}}({_SPACE}\d{{3}})+([.,]\d+)?"
@@ -171,7 +172,7 @@ class Table:
 
     def _parse(self, spellings: pd.Index) -> tuple[pd.Series, pd.Series, pd.Series]:
         """Return the numbers, which cells are no number, and which could be two numbers."""
-        cells = pd.Series(spellings).str.lower().str.replace("−", "-")
+        cells = pd.Series(spellings).str.lower().str.translate(_AS_ASCII)
         if (spaced := cells.str.fullmatch(_SPACED)).any():
             cells = cells.mask(spaced, cells.str.replace(_SPACE, "", regex=True))
         ambiguous = pd.Series(False, cells.index)

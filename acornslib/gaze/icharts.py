@@ -148,9 +148,17 @@ def _text(table: Table, column: str | None, merge: bool = False) -> pd.Categoric
     return recode(labels, [x if x.lower() not in MISSING else "" for x in labels.categories])
 
 
+def _identifiers(table: Table, column: str) -> pd.Categorical:
+    """Read names of children or trials. Some programs save a column of whole numbers as `7.0`."""
+    labels = table.labels(column, merge=True)
+    if labels.categories.str.fullmatch(r"\d+(\.0+)?").all():
+        return recode(labels, labels.categories.str.replace(r"\.0+$", "", regex=True))
+    return labels
+
+
 def _items(table: Table, names: Mapping[str, str]) -> pd.Categorical:
     """Name the target's picture, or else the trial."""
-    items = np.asarray(table.labels(names["trial"]), object)
+    items = np.asarray(_identifiers(table, names["trial"]), object)
     if {"side", "left", "right"} <= names.keys() and "item" not in names:
         if find_column(table.frame, "Inversion") is None:
             notify(
@@ -168,9 +176,10 @@ def _items(table: Table, names: Mapping[str, str]) -> pd.Categorical:
 def _visits(table: Table, names: Mapping[str, str]) -> pd.DataFrame:
     """Give each row's child, age and order. An empty cell takes the one value of its fellows."""
     ages = table.numbers(names.get("age_months", ""))
+    table.flag_cells((ages < 0) | np.isinf(ages), names.get("age_months", ""), "That is no age.")
     visits = pd.DataFrame(
         {
-            "child": np.asarray(table.labels(names["participant"], merge=True)),
+            "child": np.asarray(_identifiers(table, names["participant"])),
             "age_months": ages.where(ages != 0).to_numpy(),  # peyecoder's, if it lacks a date
             "order": pd.Series(_text(table, names.get("order"), merge=True)).astype(str),
         }
@@ -190,7 +199,7 @@ def read_coded(
     repeats = table.labels(names["participant"], required=False) == names["participant"]
     table.flag(repeats, lambda _: "this is the header again. Give the file as it was saved.")
     refuse(table.faults)
-    visits, numbers = _visits(table, names), table.labels(names["trial"])
+    visits, numbers = _visits(table, names), _identifiers(table, names["trial"])
     visit = visits.groupby(_VISIT, sort=False, dropna=False).ngroup().to_numpy()
     trial = number_groups(visit, numbers)
     if "time" in names:

@@ -216,7 +216,7 @@ def test_peekbanks_intervals_resample_children_and_then_datasets():
 def test_simulated_trials_are_scored_as_real_ones_are():
     shares = np.random.default_rng(0).random(500)
     trials = pd.DataFrame({"keyword": "a", "act_a": shares, "act_b": 1 - shares})
-    expected = score(trials, theta_abs=0.7)[["crisp", "fuzzy", "correct"]].iloc[0].tolist()
+    expected = score(trials, theta_abs=0.7)[["fuzzy", "crisp", "correct"]].iloc[0].tolist()
     found = functions_of("power")["trial_scores"](shares).values()
     assert [values.mean() for values in found] == pytest.approx(expected)
 

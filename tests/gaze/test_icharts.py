@@ -86,6 +86,8 @@ SAVED = {
         [HEADER, *ROWS[:3], HEADER.replace("F100,F133", "F99,"), *ROWS[3:]]
     ),
     "frames in other columns": "\n".join([HEADER, *ROWS[:3], *shifted([HEADER, *ROWS[3:]])]),
+    "trial numbers as floats": CHART.replace(",A,1,", ",A,1.0,").replace(",B,2,", ",B,2.0,"),
+    "full-width digits": CHART.replace(",18,", ",\uff11\uff18,"),
     "an age left out": CHART.replace("07,18,A,3", "07,,A,3"),
     "a blank within a trial": CHART.replace("0.5,-", "0.5,"),
     "the long form": long_form(),
@@ -165,6 +167,8 @@ def with_frames(*headings):
         ([CHART + ROWS[0]], "row 7: Tr Num is '1'. This visit has that trial already"),
         ([CHART, long_form()], "'1' of participant '07' is in both chart0.txt and chart1.txt"),
         ([CHART.replace("Tr Num", "Nr")], "no column 'Tr Num'.*--columns trial:NAME"),
+        ([CHART.replace("24.5", "\u0662")], "row 5: Months is.*plain number"),
+        ([CHART.replace("24.5", "-3")], "row 5: Months is '-3'. That is no age"),
         ([CHART.replace("24.5", "two")], "row 5: Months is 'two'"),
         ([long_form().replace("Easy,0.00", "hard,0.00")], "Other rows of its trial say otherwise"),
     ],
