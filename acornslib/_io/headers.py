@@ -65,7 +65,8 @@ def _later_headers(grid: pd.DataFrame, at: int, wanted: set[str]) -> dict[int, l
     known = [position for position, name in enumerate(header) if header_key(name) in wanted]
     if len(known) < 2:  # one alone may be a cell's value
         return {int(row): header for row in grid.index.get_indexer(_rows_like(grid, header))[1:]}
-    any_spelling = r"[\s._]*".join(["", *map(re.escape, header_key(header[known[0]])), ""])
+    # With \s in it, pandas would match row by row in Python.
+    any_spelling = "[ \t._]*".join(["", *map(re.escape, header_key(header[known[0]])), ""])
     rows = np.flatnonzero(grid[known[0]].str.fullmatch(any_spelling, case=False))
     names = {header_key(header[position]) for position in known}
     return {
