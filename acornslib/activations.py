@@ -208,7 +208,10 @@ def _join(tables: Iterable[pd.DataFrame], over: list[str]) -> pd.DataFrame:
     """Stack tables. Where their keywords differ, each row's candidates are its own table's."""
     parts: list[pd.DataFrame] = []
     spellings: dict[str, str] = {}
+    shared: dict[str, Any] = {}  # the provenance on which all the tables agree
     for table in tables:
+        agreed = {key: x for key, x in shared.items() if table.attrs.get(key) == x}
+        shared = agreed if parts else table.attrs
         if len(table) + sum(map(len, parts)) > MAX_JOINED_ROWS:
             raise InputError(f"Together these have over {MAX_JOINED_ROWS:,} rows. Take fewer.")
         keywords = [name.removeprefix(PREFIX) for name in table if name.startswith(PREFIX)]
@@ -228,7 +231,7 @@ def _join(tables: Iterable[pd.DataFrame], over: list[str]) -> pd.DataFrame:
         del joined["candidates"]
     mixed = joined.select_dtypes(include="object", exclude="str").columns
     joined = joined.astype(dict.fromkeys(mixed, str))
-    joined.attrs = {"joined_over": list(dict.fromkeys(over))}
+    joined.attrs = shared | {"joined_over": list(dict.fromkeys(over))}
     return joined
 
 

@@ -1,5 +1,6 @@
 """Every option of a run. Names are unique across the three classes."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
@@ -10,7 +11,28 @@ from ._io.parameters import Checked, option
 from ._io.tables import TABLE_SUFFIXES, read_table
 from .errors import InputError, refuse
 
+NMF = "nmf"
+# Three ways to read the papers, which give neither their update nor the length of their test.
+READINGS: dict[str, dict[str, Any]] = {
+    "calibrated": {"train_iterations": 2, "joint_iterations": 0, "test_iterations": 2},
+    "converged": {"train_iterations": 2, "joint_iterations": 0, "test_iterations": "converged"},
+    "joint": {"train_iterations": 8, "joint_iterations": 2, "test_iterations": "converged"},
+}
+LEARNERS = [NMF, *READINGS, "naive-bayes", "nearest-centroid"]
+
 _names = p.optional(p.several(p.text))
+
+
+def _learner_name(value: Any) -> str:
+    """Check the name's form alone. Nothing is imported until a run needs it."""
+    if isinstance(value, str):
+        if (built_in := re.sub("[ _]", "-", value.strip().lower())) in LEARNERS:
+            return built_in
+        module, _, function = value.strip().partition(":")
+        module = module.removesuffix(".py")
+        if all(part.isidentifier() for part in f"{module}.{function}".split(".")):
+            return f"{module}:{function}"
+    raise ValueError(f"{', '.join(LEARNERS)}, or module:function, with no folder in front")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +59,7 @@ class FrontEnd(Checked):
     codebook_speakers: Sequence[str] | None = option(
         None, _names, "Speakers whose training utterances make the codebooks; all if unset"
     )
+    codebook_seed: int = option(0, p.whole(0), "Which draw of the codebooks: k-means' random start")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -48,8 +71,12 @@ class FrontEnd(Checked):
 class Settings(Checked):
     """The learner's settings. The book's chapter on the learner gives each default's source.
 
-    >>> Settings(test_iterations="converged").rank
-    70
+    A reading, given as `learner`, is short for three settings of NMF. It fills in those of them
+    that are at their defaults.
+
+    >>> joint = Settings(learner="joint", rank=20)
+    >>> joint.learner, joint.train_iterations, joint.joint_iterations, joint.test_iterations
+    ('nmf', 8, 2, 'converged')
     """
 
     rank: int = option(70, p.whole(1, 2000), "Columns of W: the patterns the learner can hold")
@@ -68,6 +95,23 @@ class Settings(Checked):
         "Updates of h for a test utterance, or 'converged'",
     )
     memory: int = option(1, p.whole(1, 100), "Recent utterances learned from at each step")
+    joint_iterations: int = option(
+        0, p.whole(0, 1000), "Further passes over a training utterance, in which W moves with h"
+    )
+    learner: str = option(
+        NMF,
+        _learner_name,
+        "NMF, or a reading of it (calibrated, converged, joint); a baseline (naive-bayes, "
+        "nearest-centroid); or module:function",
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if reading := READINGS.get(self.learner):
+            object.__setattr__(self, "learner", NMF)
+            for name, value in reading.items():
+                if getattr(self, name) == READINGS["calibrated"][name]:
+                    object.__setattr__(self, name, value)
 
 
 def _is_table(value: Any) -> bool:
@@ -182,7 +226,9 @@ def sort_options(values: Mapping[str, Any], condition: str = "blocked") -> Optio
     for default in (FrontEnd(), Settings(), as_design(condition)):
         own = {f.name: values[f.name] for f in fields(default) if f.name in values}
         try:
-            parts.append(replace(default, **own))
+            part = replace(default, **own)
+            own.pop("learner", None)  # given by name, even a default outweighs a reading
+            parts.append(replace(part, **own))
         except InputError as error:
             faults.append(str(error))
     refuse(faults)

@@ -8,6 +8,8 @@ from . import around, one_run, reading
 
 BENCHMARKS = {
     "run": one_run.main,
+    "parts": one_run.parts,
+    "learners": one_run.learners,
     "start-up": around.start_up,
     "front-end": around.front_end,
     "scoring": around.scoring,

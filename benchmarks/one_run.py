@@ -12,6 +12,7 @@ from sklearn.decomposition import MiniBatchNMF, non_negative_factorization
 
 import acornslib
 from acornslib.experiment.schedule import make_schedule
+from acornslib.options import LEARNERS, READINGS
 
 from .timing import report, side_by_side
 
@@ -38,6 +39,12 @@ class Workload:
     def ours(self, n_threads: int, rank: int = SETTINGS.rank) -> None:
         numba.set_num_threads(n_threads)
         acornslib.run_experiment(self.speech, settings=replace(SETTINGS, rank=rank))
+
+    def ours_with(self, learner: str) -> None:
+        acornslib.run_experiment(self.speech, learner=learner)
+
+    def train_with(self, learner: str) -> None:
+        acornslib.Model.train(self.speech, settings=acornslib.Settings(learner=learner))
 
     def numpy(self) -> np.ndarray:
         """The same equations in float32, one utterance at a time, on its gathered rows."""
@@ -129,3 +136,39 @@ def main() -> None:
         report(
             f"rank {rank}", f"{time:8.2f} s {work.operations(int(rank)) / time / 1e9:8.0f} GFLOP/s"
         )
+
+
+def learners() -> None:
+    """Time a run of each built-in learner, and the training alone of the two update rules."""
+    work = Workload()
+    runs = side_by_side({name: partial(work.ours_with, name) for name in LEARNERS[1:]}, 5)
+    for name, time in runs.items():
+        report(f"A run: {name}", f"{time:8.2f} s {time / runs['calibrated']:8.1f}x")
+    rules = "calibrated", "joint"
+    training = side_by_side({name: partial(work.train_with, name) for name in rules})
+    for name, time in training.items():
+        n_passes = 1 + READINGS[name]["train_iterations"] + READINGS[name]["joint_iterations"]
+        ratio = time / training["calibrated"]
+        report(f"Training alone: {name}, {n_passes} passes", f"{time:8.2f} s {ratio:8.1f}x")
+
+
+def parts() -> None:
+    """Split the run of `main` by what each part adds to its time."""
+    work = Workload()
+
+    def run(n_iterations: int) -> None:
+        settings = replace(SETTINGS, test_iterations=n_iterations)
+        acornslib.run_experiment(work.speech, settings=settings)
+
+    works = {f"{n}": partial(run, n) for n in (1, N_TEST_ITERATIONS, 21)}
+    seconds = side_by_side(works | {"training": partial(work.train_with, "calibrated")})
+    whole, training = seconds[f"{N_TEST_ITERATIONS}"], seconds["training"]
+    for what, time in {
+        "The start and the training, on one thread": training,
+        "The tests' first pass, and the table": seconds["1"] - training,
+        "The tests' other four passes": whole - seconds["1"],
+    }.items():
+        report(what, f"{time:8.2f} s {time / whole:8.0%}")
+    n_bytes = 16 * len(work.checkpoints) * work.test.nnz * SETTINGS.rank * 4
+    rate = n_bytes / (seconds["21"] - whole) / numba.get_num_threads()
+    report("A later pass reads the second cache, on each core, at", f"{rate / 1e9:8.0f} GB/s")

@@ -22,7 +22,7 @@ from .._io.files import refuse_overwrites, replacing, shipped
 from ..corpora import NAMED, load_corpus
 from ..errors import InputError
 from ..experiment.schedule import make_schedule
-from ..learners.nmf import check_size
+from ..learners.choice import Choice
 from ..notebook.parameters import LIMITS
 from ..options import OPTIONS, changed, files_in, sort_options
 from ..speech.encoding import encode
@@ -149,7 +149,11 @@ def _checked(parameters: Mapping[str, Any], output: Path) -> dict[str, Any]:
         [output / "source", output / "html"], [*recordings.files, *files_in(parameters)]
     )
     speech = encode(recordings, front_end=options.front_end)
-    check_size(options.settings, speech.counts.shape[1], len(speech.keywords))
+    choice = Choice.of(options.settings)
+    choice.check(speech)
+    if choice.is_own:  # the chapters run in another folder, and must find its module
+        folders = [*filter(None, [os.environ.get("PYTHONPATH")]), str(Path.cwd())]
+        os.environ["PYTHONPATH"] = os.pathsep.join(folders)
     make_schedule(speech, options.design, 0)
     return json.loads(json.dumps({**own, "options": changed(*options)}))
 

@@ -1,13 +1,14 @@
-"""The papers' 32 claims as code, and the scorecard that judges them on a cohort's summaries."""
+"""The papers' 32 claims as code, and the scorecard that judges them on a cohort's responses."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
 
-from ..experiment.summary import Summary
 from . import accuracy, keywords, thresholds  # noqa: F401  (each registers its claims)
-from .checks import CLAIMS, NOT_TESTABLE, Check, effect, verdict
+from .checks import CLAIMS, NOT_TESTABLE, Check, Claim, effect, verdict
 from .evidence import Evidence, NotTestable
+from .sampling import Sampling
 
 COLUMNS = [
     *("claim", "where", "text", "status", "leans_on_fit", "verdict", "effect", "note"),
@@ -16,36 +17,58 @@ COLUMNS = [
 ]
 
 
-def _describe(check: Check) -> dict[str, Any]:
-    low, high = check.interval()
-    least, most, published = check.values.min(), check.values.max(), check.published
+def _describe(check: Check, sampling: Sampling) -> dict[str, Any]:
+    low, high = check.interval(sampling)
+    learners, published = sampling.of_learners(check.values), check.published
+    least, most = learners.min(), learners.max()
+    if check.unit == "log-odds":  # only the pooled proportion has any
+        least = most = float("nan")
     return {
         "check": check.label,
         "kind": check.kind,
         "unit": check.unit,
         "criterion": check.criterion(),
         "published": published,
-        "ours": check.values.mean(),
+        "ours": learners.mean(),
         "low": low,
         "high": high,
         "learner_min": least,
         "learner_max": most,
         "published_in_range": None if published is None else least <= published <= most,
-        "outcome": check.outcome(),
+        "outcome": check.outcome(sampling),
     }
 
 
-def judge_claims(summary: Summary) -> pd.DataFrame:
-    """Return one row for each check of each claim, and one for a claim that cannot be tested."""
-    evidence, rows = Evidence(summary), []
+def _for_learner(number: int, claim: Claim, settings: Mapping[str, Any] | None) -> Claim:
+    """Nothing was fitted for a learner that is not NMF. The joint passes had claim 5 in view."""
+    if not settings:
+        status = "empirical" if claim.status == "fitted" else claim.status
+        return claim._replace(status=status, leans_on_fit=False)
+    is_fitted = number == 5 and settings.get("joint_iterations")
+    return claim._replace(status="fitted") if is_fitted else claim
+
+
+def judge_claims(
+    evidence: Evidence | NotTestable, settings: Mapping[str, Any] | None
+) -> pd.DataFrame:
+    """Return one row for each check of each claim, and one for a claim that cannot be tested.
+
+    Args:
+        evidence: Or the reason why there is none.
+        settings: The learner's, if it is NMF.
+    """
+    rows = []
     for number, claim in sorted(CLAIMS.items()):
+        claim = _for_learner(number, claim, settings)
         about = dict(zip(COLUMNS, (number, *claim[:-1]), strict=False))
         try:
-            checks = claim.test(evidence)
+            if isinstance(evidence, NotTestable):
+                raise evidence
+            checks, sampling = claim.test(evidence), evidence.sampling
         except NotTestable as reason:
             rows.append({**about, "verdict": NOT_TESTABLE, "note": str(reason)})
         else:
-            about |= {"verdict": verdict(checks), "effect": effect(checks), "note": ""}
-            rows += [about | _describe(check) for check in checks]
+            about |= {"verdict": verdict(checks, sampling), "effect": effect(checks), "note": ""}
+            rows += [about | _describe(check, sampling) for check in checks]
     table = pd.DataFrame(rows, columns=COLUMNS)
     return table.astype({"published": float, "published_in_range": "boolean"})

@@ -5,16 +5,18 @@ import itertools
 import numpy as np
 
 from .checks import Alike, Bound, Check, Level, Pattern, claim
-from .evidence import NO_FORGETTING, Evidence, gap, log_odds, lowest
+from .evidence import NO_FORGETTING, Evidence, gap, log_odds, lowest, observed
+
+SETTLED_AFTER = 10  # tokens of each keyword: before that, every score is near chance
 
 
 @claim(1, "M III-A", "Mixed: crisp accuracy is above 80% after 20 tokens a keyword")
 def early_accuracy(e: Evidence) -> list[Check]:
     crisp = e.scores("mixed", "crisp", 20 * e.n_keywords)
-    return [Bound("Crisp, lowest speaker", lowest(crisp), limit=0.80)]
+    return [Bound("Crisp, mean of the speakers", crisp.mean(1), limit=0.80)]
 
 
-@claim(2, "M III-A", "Mixed: crisp accuracy is above 90% after 60 tokens a keyword")
+@claim(2, "M III-A", "Mixed: every speaker's crisp accuracy is above 90% after 60 tokens a keyword")
 def later_accuracy(e: Evidence) -> list[Check]:
     crisp = e.scores("mixed", "crisp", 60 * e.n_keywords)
     return [Bound("Crisp, lowest speaker", lowest(crisp), limit=0.90)]
@@ -28,7 +30,7 @@ def speakers_alike(e: Evidence) -> list[Check]:
         final = e.scores("mixed", measure, e.ends[-1]).T
         label = f"Final {measure}, the two least alike speakers"
         pairs = [Alike(label, a - b) for a, b in itertools.permutations(final, 2)]
-        checks.append(max(pairs, key=lambda p: (p.outcome() != "holds", p.values.mean())))
+        checks.append(max(pairs, key=lambda p: (p.outcome(e.sampling) != "holds", p.values.mean())))
     return checks
 
 
@@ -36,7 +38,7 @@ def speakers_alike(e: Evidence) -> list[Check]:
 def fuzzy_below_crisp(e: Evidence) -> list[Check]:
     checks: list[Check] = []
     for condition in ("mixed", "blocked"):
-        at = e.checkpoints(condition, first=e.blocks.at(0, 1 / 6))
+        at = e.checkpoints(condition, first=SETTLED_AFTER * e.n_keywords)
         lead = e.scores(condition, "crisp", at) - e.scores(condition, "fuzzy", at)
         checks.append(Pattern(f"Crisp less fuzzy where least, {condition}", lowest(lead.mean(2))))
     return checks
@@ -75,7 +77,7 @@ def fuzzy_keeps_rising(e: Evidence) -> list[Check]:
 @claim(8, "M III-A", "Blocked: the speaker in training reaches 98–100%")
 def current_at_ceiling(e: Evidence) -> list[Check]:
     crisp = e.scores("blocked", "crisp", e.ends)[:, e.current]
-    return [Bound("Crisp at her block's end, lowest speaker", lowest(crisp), limit=0.98)]
+    return [Bound("Crisp at the block's end, lowest speaker", lowest(crisp), limit=0.98)]
 
 
 @claim(9, "M IV-A, T 3", "Speakers not yet heard are above chance")
@@ -86,7 +88,7 @@ def unheard_above_chance(e: Evidence) -> list[Check]:
 
 
 def _last_speaker(e: Evidence, measure: str) -> np.ndarray:
-    """Her scores as the second speaker arrives, and half-way through that block: 2 x seeds."""
+    """Scores as the second speaker arrives, and half-way through that block: 2 x values."""
     e.need_speakers(3)
     return e.scores("blocked", measure, [e.ends[0], e.blocks.at(1, 1 / 2)])[:, :, -1].T
 
@@ -101,10 +103,10 @@ def gain_from_second_speaker(e: Evidence) -> list[Check]:
     ]
 
 
-@claim(11, "M III-B", "Her fuzzy accuracy gains less: about 10 points", leans_on_fit=True)
+@claim(11, "M III-B", "That speaker's fuzzy gain is smaller: about 10 points", leans_on_fit=True)
 def smaller_fuzzy_gain(e: Evidence) -> list[Check]:
     crisp, fuzzy = _last_speaker(e, "crisp"), _last_speaker(e, "fuzzy")
-    odds = log_odds(crisp) - log_odds(fuzzy)
+    odds = (log_odds(crisp.T) - log_odds(fuzzy.T)).T
     return [
         Pattern("Crisp gain less fuzzy gain", (crisp - fuzzy)[1] - (crisp - fuzzy)[0], 0.20),
         Level("Gain in fuzzy", fuzzy[1] - fuzzy[0], unit="points", published=0.10, null=0),
@@ -117,29 +119,27 @@ def first_speaker_decays(e: Evidence) -> list[Check]:
     e.need_speakers(2)
     peak, final = e.scores("blocked", "crisp", [e.ends[0], e.ends[-1]])[:, :, 0].T
     checks = [
-        Level("Her final crisp", final, published=0.72, null=e.chance),
-        Pattern("Her loss", peak - final, 0.28),
+        Level("Final crisp", final, published=0.72, null=e.chance),
+        Pattern("Loss since the first block", peak - final, 0.28),
     ]
     if e.has(NO_FORGETTING):
         kept = e.scores(NO_FORGETTING, "crisp", e.ends[-1])[:, 0]
-        checks.append(Check("Her final crisp with no forgetting", kept))
+        checks.append(Check("Final crisp with no forgetting", kept))
     return checks
 
 
-@claim(13, "M III-A", "The average over speakers rises with each new one, and hides that decay")
-def average_hides_decay(e: Evidence) -> list[Check]:
+@claim(13, "M III-A", "The average over speakers rises with each new one")
+def average_rises(e: Evidence) -> list[Check]:
+    """The paper adds that this hides the first speaker's decay. That is claim 12, and fitted."""
     e.need_speakers(2)
     crisp = e.scores("blocked", "crisp", e.ends)
-    return [
-        Pattern("Smallest rise of the average over a block", lowest(np.diff(crisp.mean(2)))),
-        Pattern("The first speaker's loss", crisp[:, 0, 0] - crisp[:, -1, 0], 0.28),
-    ]
+    return [Pattern("Smallest rise of the average over a block", lowest(np.diff(crisp.mean(2))))]
 
 
 @claim(14, "M III-A", "Mixed beats blocked on average, throughout")
 def mixed_beats_blocked(e: Evidence) -> list[Check]:
     e.need_speakers(2)
-    at = e.checkpoints("blocked", first=e.blocks.at(0, 1 / 6))
+    at = e.checkpoints("blocked", first=SETTLED_AFTER * e.n_keywords)
     lead = (e.scores("mixed", "crisp", at) - e.scores("blocked", "crisp", at)).mean(2)
     return [
         Pattern("Mixed less blocked, where least", lowest(lead)),
@@ -165,6 +165,6 @@ def past_speaker_stays_high(e: Evidence) -> list[Check]:
 @claim(30, "M III-A", "The gain before being heard differs by speaker")
 def gain_differs_by_speaker(e: Evidence) -> list[Check]:
     e.need_speakers(3)
-    unheard = e.by_keyword("blocked", "crisp", e.ends)[0, :, 0, 1:].mean(2)
+    unheard = e.by_keyword("blocked", "crisp", e.ends)[:, :, 0, 1:].mean(3)
     label = "Best less worst unheard speaker, after the first block"
-    return [Pattern(label, gap(unheard[..., 0], unheard[..., 1]))]
+    return [Pattern(label, observed(gap(unheard[..., 0], unheard[..., 1])))]

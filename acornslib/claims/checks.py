@@ -6,8 +6,8 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from ..stats.means import interval
 from .evidence import Evidence
+from .sampling import Sampling
 
 LEAST_EFFECT = 0.02
 ALIKE_WITHIN = 0.05
@@ -25,16 +25,17 @@ _ROUNDING = 1e-9
 
 @dataclass(frozen=True, eq=False)
 class Check:
-    """One quantity, with a value for each seed. This plain kind is shown, and not judged."""
+    """One quantity, with values as `sampling.py` says. This plain kind is shown, and not judged."""
 
     label: str
     values: np.ndarray
     published: float | None = None
     unit: str = "%"  # or "points", or "log-odds"
     kind: ClassVar[str] = "context"
+    level: ClassVar[float] = 0.95
 
-    def interval(self) -> tuple[float, float]:
-        return interval(self.values)
+    def interval(self, sampling: Sampling) -> tuple[float, float]:
+        return sampling.interval(self.values, self.level)
 
     def criterion(self) -> str:
         return ""
@@ -43,14 +44,17 @@ class Check:
         """How far the mean lies on the paper's side, whatever its interval."""
         return np.nan
 
-    def outcome(self) -> str:
+    def region(self) -> tuple[float, float]:
+        """The values for which it holds."""
+        raise NotImplementedError
+
+    def outcome(self, sampling: Sampling) -> str:
         if self.kind == "context":
             return ""
-        return "holds" if self.margin() >= -_ROUNDING else "fails"
-
-
-def _three_way(holds: bool, fails: bool) -> str:
-    return "holds" if holds else "fails" if fails else "inconclusive"
+        (low, high), (least, most) = self.interval(sampling), self.region()
+        if low >= least - _ROUNDING and high <= most + _ROUNDING:
+            return "holds"
+        return "fails" if high < least or low > most else "inconclusive"
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,17 +70,15 @@ class Pattern(Check):
     def margin(self) -> float:
         return self.values.mean()
 
-    def outcome(self) -> str:
-        low, high = self.interval()
-        return _three_way(low > LEAST_EFFECT, high < LEAST_EFFECT)
+    def region(self) -> tuple[float, float]:
+        return LEAST_EFFECT, np.inf
 
 
 @dataclass(frozen=True, eq=False)
 class Alike(Pattern):
     """A difference that should be small, judged by its 90% interval."""
 
-    def interval(self) -> tuple[float, float]:
-        return interval(self.values, 0.90)
+    level = 0.90
 
     def criterion(self) -> str:
         return f"within {100 * ALIKE_WITHIN:g} points"
@@ -84,10 +86,8 @@ class Alike(Pattern):
     def margin(self) -> float:
         return ALIKE_WITHIN - abs(self.values.mean())
 
-    def outcome(self) -> str:
-        low, high = self.interval()
-        inside = low > -ALIKE_WITHIN and high < ALIKE_WITHIN
-        return _three_way(inside, low > ALIKE_WITHIN or high < -ALIKE_WITHIN)
+    def region(self) -> tuple[float, float]:
+        return -ALIKE_WITHIN, ALIKE_WITHIN
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -107,10 +107,13 @@ class Level(Check):
     def margin(self) -> float:
         return self._tolerance() - abs(self.values.mean() - self.published)
 
+    def region(self) -> tuple[float, float]:
+        return self.published - self._tolerance(), self.published + self._tolerance()
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Bound(Check):
-    """A limit that the mean must meet."""
+    """A limit that the whole interval must meet."""
 
     limit: float
     below: bool = False
@@ -122,6 +125,9 @@ class Bound(Check):
     def margin(self) -> float:
         return (self.values.mean() - self.limit) * (-1 if self.below else 1)
 
+    def region(self) -> tuple[float, float]:
+        return (-np.inf, self.limit) if self.below else (self.limit, np.inf)
+
 
 Test = Callable[[Evidence], Sequence[Check]]
 
@@ -129,7 +135,7 @@ Test = Callable[[Evidence], Sequence[Check]]
 class Claim(NamedTuple):
     where: str  # M: the paper on measuring; T: the paper on thresholds; then the section
     text: str
-    status: str  # "empirical"; "fitted" and "arithmetic" claims stay out of the tally
+    status: str  # for calibrated NMF. "fitted" and "arithmetic" claims stay out of the tally
     leans_on_fit: bool  # its level follows the fitted test_iterations
     test: Test
 
@@ -149,14 +155,15 @@ def claim(
     return register
 
 
-def verdict(checks: Sequence[Check]) -> str:
-    patterns = {check.outcome() for check in checks if check.kind == "pattern"}
-    levels = {check.outcome() for check in checks if check.kind in ("level", "bound")}
-    if "fails" in patterns or ("fails" in levels and not patterns):
+def verdict(checks: Sequence[Check], sampling: Sampling) -> str:
+    """The patterns decide, or the levels and bounds where a claim has no pattern."""
+    patterns = {check.outcome(sampling) for check in checks if check.kind == "pattern"}
+    levels = {check.outcome(sampling) for check in checks if check.kind in ("level", "bound")}
+    if "fails" in (patterns or levels):
         return NOT_REPLICATED
-    if "inconclusive" in patterns:
+    if "inconclusive" in (patterns or levels):
         return INCONCLUSIVE
-    return PATTERN_ONLY if "fails" in levels else REPLICATED
+    return REPLICATED if levels <= {"holds"} else PATTERN_ONLY
 
 
 def effect(checks: Sequence[Check]) -> float:

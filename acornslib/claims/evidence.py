@@ -1,18 +1,20 @@
-"""A cohort's summaries as arrays, with the vocabulary that the claims are written in.
+"""A cohort's responses, in the vocabulary that the claims are written in.
 
-Arrays have seeds on their first axis, paired across conditions. Speakers are numbered in
-training order, so 0 is the papers' A and -1 is their D.
+The first axis of an array has the learners, paired across conditions, and then the resamplings of
+`sampling.py`. Speakers are numbered in training order, so 0 is the papers' A and -1 is their D.
 """
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .._io.tables import select
-from ..experiment.summary import Summary
+from ..errors import InputError
+from ..experiment.schedule import Blocks
+from .responses import Responses
+from .sampling import Sampling, resampled_weights
 
 N_PERMUTATIONS = 199
 _TIED_WITHIN_DECIMALS = 9  # crisp scores often tie, and a CPU's rounding must not pick the winner
@@ -20,20 +22,11 @@ NO_FORGETTING = "blocked, no forgetting"
 
 
 class NotTestable(Exception):
-    """The corpus or the design cannot test a claim. The message says why."""
-
-
-def _cube(table: pd.DataFrame, measure: str, **axes: Sequence[Any]) -> np.ndarray:
-    """Arrange a column along the named axes."""
-    cube = np.full([len(labels) for labels in axes.values()], np.nan)
-    places = np.array([pd.Index(labels).get_indexer(table[name]) for name, labels in axes.items()])
-    wanted = (places >= 0).all(axis=0)
-    cube[tuple(places[:, wanted])] = table[measure].to_numpy()[wanted]
-    return cube
+    """The corpus, the design or the table cannot test a claim. The message says why."""
 
 
 def lowest(values: np.ndarray) -> np.ndarray:
-    """Of several quantities (seeds x any), return the one whose mean is lowest."""
+    """Of several quantities (along all axes but the first), return the one whose mean is lowest."""
     values = values.reshape(len(values), -1)
     return values[:, values.mean(axis=0).round(_TIED_WITHIN_DECIMALS).argmin()]
 
@@ -43,45 +36,76 @@ def highest(values: np.ndarray) -> np.ndarray:
 
 
 def log_odds(proportions: np.ndarray) -> np.ndarray:
-    """Scores of 0 and 1 are moved in by half a point, to keep them finite."""
-    clipped = np.clip(proportions, 0.005, 0.995)
-    return np.log(clipped / (1 - clipped))
+    """Return values whose mean is the log-odds of the pooled proportion; NaN if that is 0 or 1.
+
+    They lie on its tangent. A single learner's own log-odds would often be infinite.
+    """
+    pooled = proportions.mean(axis=0)
+    pooled = np.where(abs(pooled - 0.5) < 0.5 - 1e-9, pooled, np.nan)
+    return np.log(pooled / (1 - pooled)) + (proportions - pooled) / (pooled * (1 - pooled))
 
 
 class Evidence:
-    def __init__(self, summary: Summary) -> None:
-        conditions = summary.blocks.condition.unique()
-        self._summaries = {name: summary.where(condition=name) for name in conditions}
+    def __init__(self, conditions: Mapping[str, Responses], blocks: Blocks | None) -> None:
+        """`blocks` is None if the order of the speakers is not known."""
+        self._conditions, self._blocks = conditions, blocks
         self._arrays: dict[tuple[Any, ...], np.ndarray] = {}
-        self.blocks = summary.first_blocks()
-        self.ends = list(self.blocks.ends)
-        self.seeds = summary.blocks.seed.unique()
-        self.chance = float(summary.keywords.chance.iloc[0])
-        self.n_keywords = round(1 / self.chance)
+        first = next(iter(conditions.values()))
+        if not all(each.learners.equals(first.learners) for each in conditions.values()):
+            raise InputError("Learners are paired by seed, so each condition needs the same seeds.")
+        self.sampling = Sampling(first.learners.codebook_seed.to_numpy())
+        self.chance, self.n_keywords = first.chance, first.n_keywords
+        self.speakers = list(blocks.speakers if blocks else first.tokens.speaker.unique())
+        self.ends = list(blocks.ends) if blocks else [int(first.checkpoints[-1])]
         # Block ends x speakers: who is in training, who is still to come, and who has been.
-        self.current = np.eye(len(self.ends), dtype=bool)
+        self.current = np.eye(len(self.speakers), dtype=bool)
         self.unheard = np.triu(~self.current)
         self.past = np.tril(~self.current)
 
-    def has(self, condition: str) -> bool:
-        return condition in self._summaries
+    @property
+    def blocks(self) -> Blocks:
+        if not self._blocks:
+            raise NotTestable("it needs to know where each speaker's block ends: give blocks")
+        return self._blocks
 
-    def _summary(self, condition: str) -> Summary:
+    def has(self, condition: str) -> bool:
+        return condition in self._conditions
+
+    def _responses(self, condition: str) -> Responses:
         if not self.has(condition):
             raise NotTestable(f"it needs the papers' {condition} design")
-        return self._summaries[condition]
+        responses = self._conditions[condition]
+        trained = self.blocks.speakers if condition == "blocked" else self.speakers
+        if untested := [name for name in trained if name not in set(responses.tokens.speaker)]:
+            raise NotTestable(f"it needs test utterances of speaker {untested[0]}")
+        return responses
 
     def need_speakers(self, n: int) -> None:
-        if len(self.ends) < n:
+        if len(self.speakers) < n:
             raise NotTestable(f"it needs {n} or more trained speakers")
 
     def need_nine_keywords(self) -> None:
-        if self.n_keywords != 9:
+        if not np.isclose(self.chance, 1 / 9):
             raise NotTestable("a given threshold means the same only with nine keywords")
 
     def checkpoints(self, condition: str, first: int = 1, last: int | None = None) -> list[int]:
-        found = np.unique(self._summary(condition).thresholds.n_trained)
-        return found[(found >= first) & (found <= (last or self.ends[-1]))].tolist()
+        found, last = self._responses(condition).checkpoints, last or self.ends[-1]
+        if not (within := found[(found >= first) & (found <= last)].tolist()):
+            raise NotTestable(f"it needs a test from utterance {first} on")
+        return within
+
+    def _at(self, condition: str, scores: np.ndarray, at: int | Sequence[int]) -> np.ndarray:
+        """Pick checkpoints along the second axis."""
+        positions = np.atleast_1d(at)
+        found = pd.Index(self._responses(condition).checkpoints).get_indexer(positions)
+        for position, index in zip(positions, found, strict=True):
+            if index < 0:
+                raise NotTestable(f"it needs a {condition} test at utterance {position}")
+            if np.isnan(scores[:, index]).any():
+                raise NotTestable(
+                    f"it needs all of a speaker's tests, by every seed, at {position}"
+                )
+        return scores[:, found if np.ndim(at) else found[0]]
 
     def scores(
         self,
@@ -91,69 +115,70 @@ class Evidence:
         theta_abs: float = 0.0,
         theta_rel: float = 0.0,
     ) -> np.ndarray:
-        """Return seeds x speakers, or seeds x checkpoints x speakers if `at` is a list."""
-        table = select(
-            self._summary(condition).thresholds, theta_abs=theta_abs, theta_rel=theta_rel
-        )
-        positions = np.atleast_1d(at).tolist()
-        distinct = sorted(set(positions))
-        cube = _cube(
-            table, measure, seed=self.seeds, n_trained=distinct, speaker=self.blocks.speakers
-        )
-        if not cube.size or np.isnan(cube).any():
-            where = f" at utterance {at}" if isinstance(at, int) else " at the checkpoints it names"
-            raise NotTestable(f"it needs a test of every trained speaker{where}")
-        return cube[:, np.searchsorted(distinct, at)]
+        """Return values x speakers, or values x checkpoints x speakers if `at` is a list."""
+        key = condition, measure, theta_abs, theta_rel
+        if key not in self._arrays:
+            responses = self._responses(condition)
+            scores, means = responses.scored(measure, theta_abs, theta_rel), []
+            for number, speaker in enumerate(self.speakers):
+                own = (responses.tokens.speaker == speaker).to_numpy()
+                weights = _token_weights(tuple(responses.tokens.keyword[own]), number)
+                resampled = weights @ scores[:, :, own].mean(axis=0).T / own.sum()
+                means.append(np.vstack([scores[:, :, own].mean(axis=2), resampled]))
+            self._arrays[key] = np.stack(means, axis=2)
+        return self._at(condition, self._arrays[key], at)
 
     def by_keyword(self, condition: str, measure: str, at: Sequence[int]) -> np.ndarray:
-        """Return arrangements x seeds x checkpoints x speakers x keywords x halves.
+        """Return arrangements x learners x checkpoints x speakers x keywords x halves.
 
-        Arrangement 0 is the true one. In the others, each speaker's test tokens are dealt to the
-        keywords at random, in the same way for every seed, checkpoint and condition. They show
-        how far identical keywords would differ by the sampling of tokens alone.
+        A keyword's tokens are dealt alternately into two halves. Arrangement 0 is the true one. In
+        the next `N_PERMUTATIONS`, each speaker's tokens go to the keywords at random, in the same
+        way for every learner, checkpoint and condition: they show how far identical keywords would
+        differ. The rest resample the tokens. `observed` and `beyond_null` take that axis away.
         """
-        key = condition, measure, *at
-        if key not in self._arrays:
-            tokens = self._summary(condition).tokens
-            keywords = sorted(tokens.keyword.unique())
-            parts = [self._deal(tokens, measure, at, s, keywords) for s in self.blocks.speakers]
-            self._arrays[key] = np.stack(parts, axis=3)
-        return self._arrays[key]
-
-    def _deal(
-        self,
-        tokens: pd.DataFrame,
-        measure: str,
-        at: Sequence[int],
-        speaker: str,
-        keywords: list[str],
-    ) -> np.ndarray:
-        tokens = select(tokens, speaker=speaker)
-        items = tokens.drop_duplicates("utterance")
-        cell = 2 * pd.Index(keywords).get_indexer(items.keyword) + items.half.to_numpy()
-        sizes = np.bincount(cell, minlength=2 * len(keywords))
-        if not len(items) or not sizes.all():
-            raise NotTestable("it needs two or more test tokens of each keyword by each speaker")
-        scores = _cube(tokens, measure, seed=self.seeds, n_trained=at, utterance=items.utterance)
-        if np.isnan(scores).any():
-            raise NotTestable(
-                "it needs a test at each block's end, and half-way through the second"
-            )
-        order = _permutations(len(items), sorted(self.blocks.speakers).index(speaker))
-        member = (cell[order][:, :, None] == np.arange(len(sizes))) / sizes
-        return (scores @ member[:, None]).reshape(*member.shape[:1], *scores.shape[:2], -1, 2)
+        responses, parts = self._responses(condition), []
+        for number, speaker in enumerate(self.speakers):
+            own = (responses.tokens.speaker == speaker).to_numpy()
+            keywords = responses.tokens.keyword[own]
+            if (keywords.value_counts() > 1).sum() < responses.tokens.keyword.nunique():
+                raise NotTestable(
+                    "it needs two or more test tokens of each keyword by each speaker"
+                )
+            scores = self._at(condition, getattr(responses, measure)[:, :, own], at)
+            means = scores.reshape(-1, own.sum()) @ _arrangements(tuple(keywords), number)
+            parts.append(means.reshape(len(means), *scores.shape[:2], -1, 2))
+        return np.stack(parts, axis=3)
 
 
-@functools.cache
-def _permutations(n_tokens: int, speaker_number: int) -> np.ndarray:
-    order = np.tile(np.arange(n_tokens), (1 + N_PERMUTATIONS, 1))
-    order[1:] = np.random.default_rng(speaker_number).permuted(order[1:], axis=1)
-    return order
+@functools.lru_cache(maxsize=64)
+def _token_weights(keywords: tuple[str, ...], speaker_number: int) -> np.ndarray:
+    """Resample within each keyword, or across them all if some have a single token."""
+    _, strata, sizes = np.unique(keywords, return_inverse=True, return_counts=True)
+    return resampled_weights(strata * (sizes.min() > 1), np.random.default_rng([speaker_number, 1]))
+
+
+@functools.lru_cache(maxsize=8)
+def _arrangements(keywords: tuple[str, ...], speaker_number: int) -> np.ndarray:
+    """Return arrangements x tokens x cells: each token's weight in each half of each keyword."""
+    codes = pd.Series(pd.factorize(pd.Series(keywords))[0])
+    cell = (2 * codes + codes.groupby(codes).cumcount() % 2).to_numpy()
+    member = (cell[:, None] == np.arange(cell.max() + 1)) / np.bincount(cell)
+    rng = np.random.default_rng(speaker_number)
+    orders = rng.permuted(np.tile(np.arange(len(cell)), (N_PERMUTATIONS, 1)), axis=1)
+    resampled = resampled_weights(cell, rng)[:, :, None] * member
+    return np.concatenate([member[None], member[orders], resampled])
+
+
+def observed(statistic: np.ndarray) -> np.ndarray:
+    """From arrangements x learners, return a check's values."""
+    resampled = statistic[1 + N_PERMUTATIONS :].mean(axis=1)
+    return np.append(statistic[0], resampled - resampled.mean() + statistic[0].mean())
 
 
 def beyond_null(statistic: np.ndarray) -> np.ndarray:
-    """From arrangements x seeds, return the true values less the null's 95th percentile."""
-    return statistic[0] - max(0.0, np.quantile(statistic[1:].mean(axis=1), 0.95))
+    """Return the `observed` values less the null's 95th percentile."""
+    null = statistic[1 : 1 + N_PERMUTATIONS].mean(axis=1)
+    return observed(statistic) - max(0.0, np.quantile(null, 0.95))
 
 
 def chosen(

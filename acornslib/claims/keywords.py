@@ -8,11 +8,17 @@ and worst keywords are chosen on one half of the tokens and measured on the othe
 import numpy as np
 
 from .checks import LEAST_EFFECT, LEVEL_WITHIN, Bound, Check, Level, Pattern, claim
-from .evidence import Evidence, beyond_null, chosen, gap, log_odds
+from .evidence import Evidence, beyond_null, chosen, gap, log_odds, observed
 
 
 def _range(scores: np.ndarray) -> np.ndarray:
     return gap(scores[..., 0], scores[..., 1])
+
+
+def _extremes(scores: np.ndarray) -> list[np.ndarray]:
+    """Return the worst and the best keyword's score, each averaged over the third axis."""
+    picks = np.argmin, np.argmax
+    return [observed(chosen(pick, scores[..., 0], scores[..., 1]).mean(2)) for pick in picks]
 
 
 @claim(16, "M III-C", "Out of training, keywords range from chance to 100%; training narrows that")
@@ -20,12 +26,9 @@ def keywords_range(e: Evidence) -> list[Check]:
     e.need_speakers(2)
     crisp = e.by_keyword("blocked", "crisp", e.ends)
     idle, trained = (_range(crisp)[:, :, cells].mean(2) for cells in (~e.current, e.current))
-    # Each speaker's extremes, over her keywords and the block ends at which she is not trained.
-    by_speaker = crisp[0].swapaxes(1, 2)[:, ~e.current].reshape(len(e.seeds), len(e.ends), -1, 2)
-    worst, best = (
-        chosen(pick, by_speaker[..., 0], by_speaker[..., 1]).mean(1)
-        for pick in (np.argmin, np.argmax)
-    )
+    # Each speaker's extremes, over the keywords and the other speakers' block ends.
+    by_speaker = crisp.swapaxes(2, 3)[:, :, ~e.current]
+    worst, best = _extremes(by_speaker.reshape(*crisp.shape[:3], -1, 2))
     return [
         Pattern("Range out of training, beyond the null", beyond_null(idle)),
         Pattern("Narrowing in training, beyond the null", beyond_null(idle - trained)),
@@ -40,11 +43,15 @@ def crisp_range_wider(e: Evidence) -> list[Check]:
     crisp, fuzzy = (
         e.by_keyword("blocked", m, e.ends)[:, :, ~e.current] for m in ("crisp", "fuzzy")
     )
-    odds = _range(log_odds(crisp[0])) - _range(log_odds(fuzzy[0]))
+    in_crisp, in_fuzzy = (np.diff(log_odds(np.transpose(_extremes(s)))) for s in (crisp, fuzzy))
     wider = (_range(crisp) - _range(fuzzy)).mean(2)
     return [
         Pattern("Crisp range less fuzzy range, beyond the null", beyond_null(wider)),
-        Check("Crisp range less fuzzy range, in log-odds", odds.mean(1), unit="log-odds"),
+        Check(
+            "Crisp range less fuzzy range, in log-odds",
+            (in_crisp - in_fuzzy)[:, 0],
+            unit="log-odds",
+        ),
     ]
 
 
@@ -54,7 +61,7 @@ def ranking_changes(e: Evidence) -> list[Check]:
     e.need_speakers(2)
     both = np.stack([e.by_keyword(c, "fuzzy", e.ends).mean(2) for c in ("blocked", "mixed")])
     choice, measured = both[..., 0], both[..., 1]
-    others = [np.roll(choice, shift, axis=3) for shift in range(1, len(e.ends))]
+    others = [np.roll(choice, shift, axis=3) for shift in range(1, len(e.speakers))]
     borrowed = {
         "speaker": np.mean([gap(other, measured) for other in others], axis=0),
         "condition": gap(choice[::-1], measured),
@@ -68,7 +75,7 @@ def ranking_changes(e: Evidence) -> list[Check]:
     ]
 
 
-@claim(31, "M III-C", "Worst keywords decay more abruptly, and gain nothing from other speakers")
+@claim(31, "M III-C", "The worst keyword is forgotten sooner, and gains nothing from others")
 def best_and_worst_differ(e: Evidence) -> list[Check]:
     e.need_speakers(3)
     fuzzy = e.by_keyword("blocked", "fuzzy", e.ends)
@@ -79,16 +86,18 @@ def best_and_worst_differ(e: Evidence) -> list[Check]:
     gain = last[:, :, -2] - last[:, :, 0]
     return [
         Pattern(
-            "First speaker: early less late loss, worst less best keyword, beyond the null",
+            "First speaker: how much more of its loss comes early for the worst keyword than for "
+            "the best, beyond the null",
             beyond_null(-gap(choice[:, :, 0], abruptness)),
         ),
         Pattern(
-            "Last speaker: gain while unheard, best less worst keyword, beyond the null",
+            "Last speaker, while unheard: how much more the best keyword gains than the worst, "
+            "beyond the null",
             beyond_null(gap(choice[:, :, -1], gain)),
         ),
         Bound(
-            "Last speaker: her worst keyword's gain while unheard",
-            chosen(np.argmin, choice[:, :, -1], gain)[0],
+            "Last speaker, while unheard: the worst keyword's gain",
+            observed(chosen(np.argmin, choice[:, :, -1], gain)),
             unit="points",
             limit=LEAST_EFFECT,
             below=True,

@@ -52,17 +52,17 @@ def low_relative(e: Evidence) -> list[Check]:
     ]
 
 
-@claim(22, "T 3.1", "A higher θ rel makes all errors undecided", leans_on_fit=True)
+@claim(22, "T 3.1", "A higher θ rel makes every speaker's errors undecided", leans_on_fit=True)
 def relative_removes_errors(e: Evidence) -> list[Check]:
     e.need_nine_keywords()
-    incorrect = _overall(e, "incorrect", theta_rel=0.2)
-    return [Bound("Incorrect at 0.2", incorrect, limit=0.01, below=True)]
+    incorrect = e.scores("blocked", "incorrect", e.checkpoints("blocked"), theta_rel=0.2).mean(1)
+    return [Bound("Incorrect at 0.2, highest speaker", highest(incorrect), limit=0.01, below=True)]
 
 
 @claim(
     23,
     "T 3.1",
-    "At θ abs 0.4 the first speaker reaches 100% only as her block ends; at 0.5, never",
+    "At θ abs 0.4 the first speaker reaches 100% only as the block ends; at 0.5, never",
     leans_on_fit=True,
 )
 def ceiling_comes_late(e: Evidence) -> list[Check]:
@@ -72,8 +72,8 @@ def ceiling_comes_late(e: Evidence) -> list[Check]:
     early = _correct(e, e.checkpoints("blocked", last=half_way), 0.4)[:, :, 0]
     strict = _correct(e, e.checkpoints("blocked"), 0.5)[:, :, 0]
     return [
-        Bound("At 0.4, at her block's end", end, 1.0, limit=CEILING),
-        Pattern("At 0.4, rise in her block's second half", end - middle),
+        Bound("At 0.4, at the block's end", end, 1.0, limit=CEILING),
+        Pattern("At 0.4, rise in the block's second half", end - middle),
         Bound("At 0.4, highest in its first half", highest(early), limit=CEILING, below=True),
         Bound("At 0.5, highest ever", highest(strict), limit=CEILING, below=True),
     ]
@@ -84,13 +84,13 @@ def final_strict_accuracy(e: Evidence) -> list[Check]:
     e.need_nine_keywords()
     e.need_speakers(2)
     final = _correct(e, e.ends[-1], 0.5)[:, 0]
-    return [Level("Her final accuracy", final, published=0.18, null=e.chance)]
+    return [Level("Final accuracy", final, published=0.18, null=e.chance)]
 
 
 @claim(
     25,
     "T 3.1",
-    "The last speaker's gain from others vanishes above θ abs 0.2; at 0.5 she stays below chance",
+    "Above θ abs 0.2 the last speaker gains nothing from others; at 0.5, stays below chance",
     leans_on_fit=True,
 )
 def gain_vanishes(e: Evidence) -> list[Check]:

@@ -26,7 +26,17 @@ def _add_output(parser: argparse.ArgumentParser, *, required: bool = False) -> N
     parser.add_argument("-o", "--output", type=Path, metavar="FILE", required=required, help=advice)
 
 
+def _add_learner(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--learner",
+        metavar="NAME",
+        help="calibrated (the default), converged, joint, naive-bayes, nearest-centroid, or "
+        "module:function for your own",
+    )
+
+
 def _add_set(parser: argparse.ArgumentParser) -> None:
+    _add_learner(parser)
     parser.add_argument(
         "--set",
         action="append",
@@ -58,10 +68,21 @@ def _add_running(commands: Any) -> None:
     sweep.add_argument("--scheduler", metavar="ADDRESS", help="run on a Dask cluster")
     sweep.add_argument("--csv", action="store_true", help="write the tables as CSV too")
     sweep.add_argument("--activations", action="store_true", help="keep all activations")
+    _add_learner(sweep)
 
     scorecard = _command(commands, "scorecard", "judge the papers' claims on a corpus")
-    scorecard.add_argument("corpus", help=CORPUS)
+    judged = scorecard.add_mutually_exclusive_group(required=True)
+    judged.add_argument("corpus", nargs="?", help=CORPUS)
+    judged.add_argument(
+        "--activations", type=Path, nargs="+", metavar="FILE", help="judge runs made elsewhere"
+    )
+    scorecard.add_argument(
+        "--blocks", metavar="SPEAKER:END,...", help="where those runs' blocks end, as in A:90,B:180"
+    )
     scorecard.add_argument("--n-seeds", default=20, metavar="N", help="20 by default")
+    scorecard.add_argument(
+        "--n-draws", default=1, metavar="N", help="draws of the codebooks to deal the seeds over"
+    )
     _add_set(scorecard)
     _add_output(scorecard)
 

@@ -15,7 +15,7 @@ from .._io.cache import cache_entries, cache_folder
 from .._io.files import refuse_overwrites
 from .._io.tables import as_csv, check_output, sidecar, write_table
 from ..errors import InputError, refuse
-from ..options import files_in, sort_options
+from ..options import NMF, files_in, sort_options
 
 
 def _say(message: str) -> None:
@@ -25,6 +25,10 @@ def _say(message: str) -> None:
 def _assignments(arguments: Namespace) -> dict[str, str]:
     refuse(f"--set takes NAME=VALUE, not {each!r}." for each in arguments.set if "=" not in each)
     values = {name.strip(): value for name, value in (each.split("=", 1) for each in arguments.set)}
+    if arguments.learner is not None:
+        if "learner" in values:
+            raise InputError("Give --learner or --set learner=, not both.")
+        values["learner"] = arguments.learner
     sort_options(values)
     return values
 
@@ -57,17 +61,22 @@ def _emit(table: pd.DataFrame, output: Path | None) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from ..experiment.run import run_and_finish
+    from ..experiment.run import run_and_finish, run_experiment
 
     options = _assignments(arguments)
     front_end, settings, design = sort_options(options, arguments.condition)
     seed = p.checked("seed", arguments.seed, p.whole(0, 2**32))
+    if arguments.save_model and settings.learner != NMF:
+        raise InputError(f"--save-model can keep NMF, but not the learner {settings.learner}.")
     tables = [arguments.output, arguments.save_order]
     _guard(tables, [Path(arguments.corpus)], arguments.save_model)
     corpus = acornslib.load_corpus(arguments.corpus)
     _guard(tables, [*corpus.files, *files_in(options)], arguments.save_model)
     speech = acornslib.encode(corpus, front_end=front_end)
-    activations, learner = run_and_finish(speech, design, seed, settings)
+    if arguments.save_model:
+        activations, learner = run_and_finish(speech, design, seed, settings)
+    else:
+        activations = run_experiment(speech, condition=design, seed=seed, settings=settings)
     write_table(activations, arguments.output)
     if arguments.save_order:
         order = acornslib.training_order(speech, condition=design, seed=seed)
@@ -91,6 +100,7 @@ def sweep(arguments: Namespace) -> int:
         scheduler=arguments.scheduler,
         csv=arguments.csv,
         activations=arguments.activations,
+        learner=arguments.learner,
     )
     n_done = (runs.error == "").sum()
     _say(f"{n_done} of {len(runs)} runs are in {arguments.output}.")
@@ -99,13 +109,20 @@ def sweep(arguments: Namespace) -> int:
 
 def scorecard(arguments: Namespace) -> None:
     options = _assignments(arguments)
-    if arguments.output:
-        corpus = acornslib.load_corpus(arguments.corpus)
-        _guard([arguments.output], [*corpus.files, *files_in(options)])
-    _emit(
-        acornslib.scorecard(arguments.corpus, n_seeds=arguments.n_seeds, **options),
-        arguments.output,
+    judged = arguments.corpus
+    if arguments.activations:
+        _guard([arguments.output], arguments.activations)
+        judged = acornslib.read_activations(arguments.activations)
+    elif arguments.output:
+        _guard([arguments.output], [*acornslib.load_corpus(judged).files, *files_in(options)])
+    checks = acornslib.scorecard(
+        judged,
+        n_seeds=arguments.n_seeds,
+        n_draws=arguments.n_draws,
+        blocks=arguments.blocks,
+        **options,
     )
+    _emit(checks, arguments.output)
 
 
 def _groups(arguments: Namespace) -> tuple[str, ...]:

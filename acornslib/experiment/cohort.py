@@ -12,10 +12,10 @@ import pandas as pd
 from .._io import parameters as p
 from .._io.cache import cache_path, cached
 from ..errors import InputError, progress, refuse
-from ..learners.nmf import check_size
+from ..learners.choice import Choice
 from ..options import CONDITIONS, Design, Settings, as_design
 from ..speech.counts import Speech
-from .run import MAX_ROWS, as_table, follow, new_learner, tested_rows
+from .run import MAX_ROWS, as_table, follow, tested_rows
 from .schedule import Schedule, make_schedule
 
 Conditions = str | Design | Iterable[str | Design] | Mapping[Any, str | Design]
@@ -67,7 +67,7 @@ def _fingerprint(speech: Speech) -> str:
 
 
 def run_each(
-    speech: Speech, designs: Mapping[str, Design], seeds: Sequence[int], settings: Settings
+    speech: Speech, designs: Mapping[str, Design], seeds: Sequence[int], choice: Choice
 ) -> Iterator[pd.DataFrame]:
     """Yield each run's table, in order. Every design is checked before any run starts."""
     members = [
@@ -75,30 +75,30 @@ def run_each(
         for name, design in designs.items()
         for seed in seeds
     ]
-    check_size(settings, speech.counts.shape[1], len(speech.keywords))
+    choice.check(speech)
     heard = _fingerprint(speech)
 
     def entry(member: Member) -> Path:
         schedule = member.schedule
         plan = schedule.rows.tolist(), schedule.keywords.tolist(), schedule.checkpoints
-        return cache_path("runs", __file__, heard, plan, settings, member.seed)
+        return cache_path("runs", __file__, heard, plan, choice.settings, member.seed)
 
     def respond(member: Member, path: Path) -> dict[str, Any]:
         def run() -> dict[str, Any]:
-            return follow(new_learner(speech, settings, member.seed), speech, member.schedule)
+            return follow(choice.new(speech, member.seed), speech, member.schedule)
 
-        return cached(path, run)
+        return run() if choice.is_own else cached(path, run)
 
     entries = [entry(member) for member in members]  # before the threads start: see `cache_path`
     n_threads = numba.get_num_threads()
-    n_workers = min(n_threads, len(members))
+    n_workers = 1 if choice.is_own else min(n_threads, len(members))
     pool = ThreadPoolExecutor(
         n_workers, initializer=lambda: numba.set_num_threads(n_threads // n_workers)
     )
     try:
         done = progress(pool.map(respond, members, entries), "Training learners", len(members))
         for (name, design, seed, schedule), responses in zip(members, done, strict=True):
-            yield as_table(speech, design, seed, settings, schedule, responses, condition=name)
+            yield as_table(speech, design, seed, choice, schedule, responses, condition=name)
     finally:
         pool.shutdown(cancel_futures=True)
 
@@ -109,10 +109,12 @@ def run_cohort(
     conditions: Conditions = CONDITIONS,
     seeds: Iterable[int] = range(20),
     settings: Settings | None = None,
+    learner: Any = None,
 ) -> pd.DataFrame:
     """Do `run_experiment` for each condition and seed, and return one table of activations.
 
-    The runs share the cores. Each is cached, so asking again trains nothing.
+    The runs share the cores. Each is cached, so asking again trains nothing. A learner of your own
+    runs one at a time and is never cached, since its code can change unseen.
 
     Args:
         speech: From `encode`, or your own `Speech`.
@@ -120,6 +122,7 @@ def run_cohort(
             column calls them, give a mapping from names to those.
         seeds: One learner for each, in every condition. Learners with one seed start alike.
         settings: The learners' settings; the defaults if unset.
+        learner: As in `run_experiment`.
 
     >>> from acornslib import encode, load_corpus
     >>> designs = {"early": Design(checkpoints=[9]), "late": Design(checkpoints=[90])}
@@ -135,7 +138,7 @@ def run_cohort(
             f"This cohort would give {n_rows:,} rows, over the limit of {MAX_ROWS:,}. Give fewer "
             "seeds or checkpoints, or use a sweep."
         )
-    tables = list(run_each(speech, designs, seeds, settings or Settings()))
+    tables = list(run_each(speech, designs, seeds, Choice.of(settings, learner)))
     about = dict(tables[0].attrs)
     del about["design"], about["blocks"]
     about["conditions"] = {

@@ -14,12 +14,12 @@ from ..activations import PREFIX
 from ..corpora.audio import RATE_HZ, Clip, ClipReader
 from ..corpora.corpus import FrameLabels
 from ..errors import InputError
+from ..learners.choice import new_nmf
 from ..learners.nmf import Learner
 from ..options import Design, FrontEnd, Settings, as_design
 from ..speech.codebooks import Codebooks
 from ..speech.counts import Speech
 from ..speech.features import count_pairs, mfcc_streams, seconds_needed
-from .run import new_learner
 from .schedule import make_schedule
 
 FORMAT_VERSION = 1
@@ -49,7 +49,7 @@ class Model:
         settings: Settings | None = None,
     ) -> Self:
         """Train the learner that `run_experiment` trains, with the same arguments."""
-        model = cls(new_learner(speech, settings, seed), speech.front_end, speech.codebooks)
+        model = cls(new_nmf(speech, settings, seed), speech.front_end, speech.codebooks)
         return model.learn(speech, condition=condition, seed=seed)
 
     def learn(self, speech: Speech, *, condition: str | Design = "blocked", seed: int = 0) -> Self:
@@ -95,7 +95,10 @@ class Model:
         frames = self.codebooks.label(mfcc_streams([samples], front_end)[0])
         labels = FrameLabels(frames, np.array([len(frames)]), front_end.codebook_sizes)
         counts = count_pairs(labels, front_end.lags)
-        activations, familiarity = self.learner._respond(counts, with_familiarity=True)
+        activations, familiarity = (
+            self.learner.activations(counts),
+            self.learner.familiarity(counts),
+        )
         keywords = self.learner.classes_.tolist()
         row = pd.DataFrame(activations, columns=[PREFIX + keyword for keyword in keywords])
         row.insert(0, "winner", keywords[activations.argmax()])

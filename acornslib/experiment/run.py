@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,24 +11,14 @@ from .. import __version__
 from .._io.cache import digest
 from ..activations import PREFIX
 from ..errors import InputError
+from ..learners.choice import Choice, new_nmf
+from ..learners.classifiers import Classifier
 from ..learners.nmf import Learner
 from ..options import Design, Settings, as_design
-from ..speech.counts import Speech
+from ..speech.counts import Speech, as_counts
 from .schedule import Schedule, make_schedule
 
 MAX_ROWS = 20_000_000
-
-
-def new_learner(speech: Speech, settings: Settings | None, seed: int) -> Learner:
-    """Make an untrained learner. Its label mass belongs to the corpus, not to the design."""
-    totals = speech.counts.sum(axis=1)[(speech.utterances.split == "train").to_numpy()]
-    return Learner(
-        speech.keywords,
-        n_features=speech.counts.shape[1],
-        mean_count=totals.mean(dtype=float),
-        settings=settings,
-        seed=seed,
-    )
 
 
 def tested_rows(speech: Speech, n_checkpoints: int) -> np.ndarray:
@@ -59,6 +50,7 @@ def run_experiment(
     condition: str | Design = "blocked",
     seed: int = 0,
     settings: Settings | None = None,
+    learner: Any = None,
 ) -> pd.DataFrame:
     """Train one learner, test it frozen at each checkpoint, and return its raw activations.
 
@@ -67,22 +59,26 @@ def run_experiment(
         condition: `"blocked"`, `"mixed"`, or a `Design`.
         seed: Fixes the learner's start and the order of the utterances.
         settings: The learner's settings; the defaults if unset.
+        learner: A reading of NMF (`"calibrated"`, `"converged"`, `"joint"`), a baseline
+            (`"naive-bayes"`, `"nearest-centroid"`) or `"module:function"`. Or any object with
+            `partial_fit(X, y, classes=)` and `predict_proba(X)`, which is copied and left as it is.
 
     Returns:
         One row for each checkpoint and test utterance, with `condition, seed, n_trained, utterance,
         speaker, keyword`, an `act_<keyword>` for each keyword, `speaker_status`, and the
-        corpus's other columns. A corpus with probes adds `split` and `familiarity`.
+        corpus's other columns. A corpus with probes adds `split`, and for NMF `familiarity`.
         The provenance is in `attrs`.
 
     >>> from acornslib import encode, load_corpus
     >>> len(run_experiment(encode(load_corpus("synthetic")), condition="mixed"))
     40320
     """
-    design = as_design(condition)
+    design, choice = as_design(condition), Choice.of(settings, learner)
     schedule = make_schedule(speech, design, seed)
-    learner = new_learner(speech, settings, seed)
-    responses = follow(learner, speech, schedule)
-    return as_table(speech, design, seed, learner.settings, schedule, responses)
+    if not choice.is_nmf:
+        choice.check(speech)
+    responses = follow(choice.new(speech, seed), speech, schedule)
+    return as_table(speech, design, seed, choice, schedule, responses)
 
 
 def run_and_finish(
@@ -90,21 +86,28 @@ def run_and_finish(
 ) -> tuple[pd.DataFrame, Learner]:
     """Return a run's activations, and its learner, trained on past the last checkpoint."""
     schedule = make_schedule(speech, design, seed)
-    learner = new_learner(speech, settings, seed)
+    learner = new_nmf(speech, settings, seed)
     responses = follow(learner, speech, schedule)
     _train_until(len(schedule.rows), learner, speech, schedule)
-    return as_table(speech, design, seed, settings, schedule, responses), learner
+    return as_table(speech, design, seed, Choice.of(settings), schedule, responses), learner
 
 
-def _train_until(position: int, learner: Learner, speech: Speech, schedule: Schedule) -> None:
+def _train_until(
+    position: int, learner: Learner | Classifier, speech: Speech, schedule: Schedule
+) -> None:
     new = slice(learner.n_trained, position)
     learner.partial_fit(speech.counts[schedule.rows[new]], schedule.keywords[new].tolist())
 
 
-def follow(learner: Learner, speech: Speech, schedule: Schedule) -> dict[str, np.ndarray]:
+def follow(
+    learner: Learner | Classifier, speech: Speech, schedule: Schedule
+) -> dict[str, np.ndarray]:
     """Return `activations`, keywords x checkpoints x tests, and, with probes, `familiarity`."""
     rows = tested_rows(speech, len(schedule.checkpoints))
-    test_counts, has_probes = speech.counts[rows], (speech.utterances.split == "probe").any()
+    test_counts, has_probes = (
+        as_counts(speech.counts[rows]),
+        (speech.utterances.split == "probe").any(),
+    )
     activations = np.empty((len(speech.keywords), len(schedule.checkpoints), len(rows)))
     familiarity = []
     for index, checkpoint in enumerate(schedule.checkpoints):
@@ -119,14 +122,14 @@ def as_table(
     speech: Speech,
     design: Design,
     seed: int,
-    settings: Settings,
+    choice: Choice,
     schedule: Schedule,
     responses: Mapping[str, np.ndarray],
     condition: str | None = None,
 ) -> pd.DataFrame:
     """Label what `follow` returned, and record how it was made."""
     rows, activations = tested_rows(speech, len(schedule.checkpoints)), responses["activations"]
-    has_probes = len(responses["familiarity"]) > 0
+    has_probes = (speech.utterances.split == "probe").any()
     repeated = speech.utterances.iloc[np.tile(rows, len(schedule.checkpoints))]
     repeated = repeated.reset_index(drop=True)
     columns = {
@@ -138,7 +141,7 @@ def as_table(
         "speaker_status": _speaker_status(speech, schedule, rows, design.mixed),
         **{name: repeated[name] for name in repeated if name != "split" or has_probes},
     }
-    if has_probes:
+    if len(responses["familiarity"]):
         columns["familiarity"] = responses["familiarity"]
     table = pd.DataFrame(columns, copy=False)
     table.attrs = {
@@ -146,7 +149,7 @@ def as_table(
         "corpus": speech.name,
         "corpus_digest": speech._digest,
         "front_end": speech.front_end and asdict(speech.front_end),
-        "settings": asdict(settings),
+        **choice.provenance(),
         # pandas copies attrs at every step, which a listed order would make very slow.
         "design": {**asdict(design), "utterance_order": digest(design.utterance_order)}
         if design.utterance_order

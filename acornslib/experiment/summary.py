@@ -1,4 +1,4 @@
-"""A run reduced to what curves and claims need. Live and stored results both take this form."""
+"""A run reduced to the tables of scores that a sweep keeps."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, Self
@@ -36,14 +36,6 @@ class Summary(NamedTuple):
         return self.each(
             lambda table: table.assign(**labels)[list(dict.fromkeys([*labels, *table]))]
         )
-
-    def where(self, **labels: Any) -> Self:
-        return self.each(lambda table: select(table, **labels))
-
-    def first_blocks(self) -> Blocks:
-        """Return the blocks of the first run; runs of one design share them."""
-        blocks = self.blocks.drop_duplicates("speaker")
-        return Blocks(blocks.speaker.tolist(), blocks.end.tolist())
 
 
 def summarise(activations: pd.DataFrame, thresholds: Sequence[float] = THRESHOLDS) -> Summary:

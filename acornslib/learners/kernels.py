@@ -17,12 +17,23 @@ from numba import njit
 from numba.core import event
 
 from ..errors import announce
-from .simd import LANES, add_rows, divide_by_rows, gather_rows, grow_row, prefetch_rows
+from .simd import (
+    LANES,
+    add_rows,
+    divide_by_rows,
+    gather_rows,
+    prefetch_rows,
+    regrow_rows,
+    store_row,
+)
 
 FOLD_BELOW = 1e-6  # new counts enter as 1 / decay, which would overflow float32 in the end
 NEGLIGIBLE = 1e-18  # smaller numbers become 0: their products are subnormal, and very slow
 TOLERANCE = 1e-4  # "converged": no column's share of the reconstruction moves by more
 MAX_ITERATIONS = 2000
+N_PLAIN_ITERATIONS = 2  # before the converged test speeds up
+N_FETCHING = 8  # iterations of the converged test that fetch the next utterance
+MAX_STEP = 4.0  # the most that a sped-up iteration multiplies or divides a column by
 
 compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "reassoc"})
 
@@ -81,6 +92,17 @@ def _take(work: Scratch, indices: np.ndarray, data: np.ndarray, first: int, last
 
 
 @compiled
+def _following(indptr: np.ndarray, indices: np.ndarray, u: int) -> np.ndarray:
+    """Return the rows of the utterance after u, and none after the last."""
+    return indices[indptr[u + 1] : indptr[min(u + 2, len(indptr) - 1)]]
+
+
+@compiled
+def _part(rows: np.ndarray, number: int, n_parts: int) -> np.ndarray:
+    return rows[len(rows) * number // n_parts : len(rows) * (number + 1) // n_parts]
+
+
+@compiled
 def _total(values: np.ndarray, n: int) -> float:
     """Sum the first n values. numba's own sum adds them one at a time."""
     total = 0.0
@@ -91,11 +113,18 @@ def _total(values: np.ndarray, n: int) -> float:
 
 @compiled
 def _explain(
-    K: np.ndarray, floor: float, work: Scratch, n: int, g: np.ndarray, fetch: bool
+    K: np.ndarray,
+    floor: float,
+    work: Scratch,
+    n: int,
+    g: np.ndarray,
+    gather: bool,
+    ahead: np.ndarray,
 ) -> None:
     """Share the utterance's counts among the columns: g_j <- h_j * sum_i W_ij v_i / (W h)_i.
 
-    An utterance's first pass must `fetch` its rows, so that the wait for memory overlaps the sums.
+    An utterance's first pass must `gather` its rows, which lie scattered in memory. So that it need
+    not wait for them, the passes over the utterance before it fetch them `ahead`, a few at a step.
     """
     rows, counts, gathered, ratios, weights, sums = work
     scale = 1 / _total(g, len(g))
@@ -103,10 +132,14 @@ def _explain(
         g[j] *= scale
         weights[j] = g[j] if g[j] > NEGLIGIBLE else 0
     sums[:] = 0
+    n_fetched = 0
     # Adding runs one step behind dividing, so that neither waits for the other.
     for i in range(0, n + LANES, LANES):
         if i < n:
-            if fetch:
+            if n_fetched + LANES <= len(ahead) and n_fetched * n <= i * len(ahead):
+                prefetch_rows(K, n_fetched, ahead)
+                n_fetched += LANES
+            if gather:
                 prefetch_rows(K, i + LANES, rows)
                 gather_rows(gathered, i, K, rows)
             divide_by_rows(gathered, i, weights, floor, counts, ratios)
@@ -130,6 +163,43 @@ def fold(K: np.ndarray, column_sums: np.ndarray, factors: np.ndarray, n_acoustic
 
 
 @compiled
+def _learn_one(
+    K: np.ndarray,
+    column_sums: np.ndarray,
+    decay: float,
+    floor: float,
+    work: Scratch,
+    n: int,
+    g: np.ndarray,
+    n_iterations: int,
+    n_joint: int,
+    ahead: np.ndarray,
+) -> None:
+    """Learn the utterance in the work space: n rows, of which the last is its keyword's."""
+    mass = column_sums[0] + column_sums[1] + floor * len(K)
+    for iteration in range(n_iterations):
+        g /= mass
+        _explain(K, floor, work, n, g, iteration == 0, _part(ahead, iteration, n_iterations))
+    # Each further pass shares out the counts, as C, and leaves K + C in the work space.
+    keyword_row, added, to_keyword = K[work.rows[n - 1]], np.zeros(len(g)), np.zeros(len(g))
+    for iteration in range(1 + n_joint):
+        g /= mass + added
+        _explain(K, floor, work, n, g, False, ahead[:0])
+        gains = work.weights / np.float32(decay)
+        for j in range(len(g)):
+            added[j] = g[j] / decay
+            to_keyword[j] = (keyword_row[j] + to_keyword[j] + floor) * gains[j] * work.ratios[n - 1]
+        for i in range(0, n, LANES):
+            regrow_rows(work.gathered, i, K, work.rows, floor, gains, work.ratios)
+            if iteration == n_joint:
+                for lane in range(min(LANES, n - i)):
+                    store_row(work.gathered, i, lane, K, work.rows[i + lane])
+    for j in range(len(g)):
+        column_sums[0, j] += max(added[j] - to_keyword[j], 0.0)
+        column_sums[1, j] += to_keyword[j]
+
+
+@compiled
 def learn(
     K: np.ndarray,
     column_sums: np.ndarray,
@@ -144,6 +214,7 @@ def learn(
     smoothing: float,
     forgetting: float,
     n_iterations: int,
+    n_joint: int,
 ) -> float:
     """Learn the last `len(starts)` utterances in place, and return the new decay.
 
@@ -162,18 +233,8 @@ def learn(
         for u in range(max(0, newest - memory + 1), newest + 1):
             n = _take(work, indices, data, indptr[u], indptr[u + 1])
             work.rows[n], work.counts[n] = keyword_rows[u], label_count
-            mass = column_sums[0] + column_sums[1] + floor * len(K)
-            g = starts[step, newest - u].copy()
-            for iteration in range(n_iterations + 1):  # the last pass shares out the counts
-                g /= mass
-                _explain(K, floor, work, n + 1, g, iteration == 0)
-            for j in range(rank):
-                label = (K[keyword_rows[u], j] + floor) * work.weights[j] * work.ratios[n]
-                column_sums[0, j] += max(g[j] - label, 0.0) / decay
-                column_sums[1, j] += label / decay
-            gains = work.weights / np.float32(decay)
-            for i in range(n + 1):
-                grow_row(K, work.rows[i], floor, gains, work.ratios[i])
+            g, ahead = starts[step, newest - u].copy(), _following(indptr, indices, u)
+            _learn_one(K, column_sums, decay, floor, work, n + 1, g, n_iterations, n_joint, ahead)
     return decay
 
 
@@ -181,13 +242,60 @@ def learn(
 def _familiarity(K: np.ndarray, floor: float, work: Scratch, n: int, g: np.ndarray) -> float:
     """Minus the divergence of the counts from their reconstruction, per count."""
     scale = g.sum()
-    _explain(K, floor, work, n, g.copy(), False)
+    _explain(K, floor, work, n, g.copy(), False, work.rows[:0])
     divergence, total = 0.0, 0.0
     for i in range(n):
         if work.counts[i] > 0:
             divergence += work.counts[i] * np.log(work.ratios[i] / scale)
             total += work.counts[i]
     return -divergence / total
+
+
+@compiled
+def _speed_up(before: np.ndarray, after: np.ndarray, steps: np.ndarray, is_early: bool) -> None:
+    """Carry an iteration further, in place: twice its own step, and half of the last, in logs.
+
+    That is momentum, and the fixed points stay the same. Where the last step now leads uphill,
+    it is forgotten. `before` and `after` are the columns' shares, and `steps` are factors.
+    """
+    slope = 0.0
+    for j in range(len(steps)):
+        slope += (after[j] - before[j]) * (steps[j] - 1)
+    is_plain = is_early or slope < 0
+    for j in range(len(steps)):
+        ratio = after[j] / (before[j] + 1e-300)
+        step = min(max(ratio * ratio * np.sqrt(steps[j]), 1 / MAX_STEP), MAX_STEP)
+        steps[j] = ratio if is_plain else step
+        after[j] = before[j] * steps[j] if before[j] > NEGLIGIBLE else 0.0
+
+
+@compiled
+def _converge(
+    K: np.ndarray,
+    floor: float,
+    work: Scratch,
+    n: int,
+    g: np.ndarray,
+    acoustic_mass: np.ndarray,
+    ahead: np.ndarray,
+) -> None:
+    """Update g until a plain iteration moves no column's share by more than the tolerance."""
+    total, rank = _total(work.counts, n), len(g)
+    before, steps = np.empty(rank), np.ones(rank)
+    for iteration in range(MAX_ITERATIONS):
+        for j in range(rank):
+            before[j] = g[j] * acoustic_mass[j]
+        _explain(K, floor, work, n, g, iteration == 0, _part(ahead, iteration, N_FETCHING))
+        scale, n_moving = total / _total(before, rank), 0
+        for j in range(rank):
+            before[j] *= scale
+            n_moving += abs(g[j] - before[j]) > TOLERANCE * total
+        if n_moving:
+            _speed_up(before, g, steps, iteration < N_PLAIN_ITERATIONS)
+        for j in range(rank):
+            g[j] /= acoustic_mass[j]
+        if iteration and not n_moving:
+            return
 
 
 @compiled
@@ -208,23 +316,20 @@ def respond(
     acoustic_mass = column_sums[0] + floor * n_acoustic
     first_g = 1 / (column_sums[0] + column_sums[1] + floor * len(K))
     work = _scratch(indptr, K.shape[1])
-    g, shares = np.empty(rank), np.empty(rank)
+    g = np.empty(rank)
     for u in range(len(activations)):
         n = _take(work, indices, data, indptr[u], indptr[u + 1])
-        total = _total(work.counts, n)
-        if total == 0:
+        if _total(work.counts, n) == 0:
             continue
         for j in range(rank):
-            g[j], shares[j] = first_g[j], 0.0
-        for iteration in range(n_iterations or MAX_ITERATIONS):
-            _explain(K, floor, work, n, g, iteration == 0)
-            n_moving = 0
+            g[j] = first_g[j]
+        ahead = _following(indptr, indices, u)
+        if n_iterations == 0:
+            _converge(K, floor, work, n, g, acoustic_mass, ahead)
+        for iteration in range(n_iterations):
+            _explain(K, floor, work, n, g, iteration == 0, _part(ahead, iteration, n_iterations))
             for j in range(rank):
-                n_moving += abs(g[j] - shares[j]) > TOLERANCE * total
-                shares[j] = g[j]
                 g[j] /= acoustic_mass[j]
-            if n_iterations == 0 and n_moving == 0:
-                break
         for k in range(activations.shape[1]):
             activation = 0.0
             for j in range(rank):

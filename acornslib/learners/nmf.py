@@ -9,13 +9,22 @@ W is `K + smoothing / n`, with each column scaled to sum to 1. Learning an utter
     repeat train_iterations:  h_j <- h_j * sum_i W_ij v_i / (W h)_i
     K_ij <- K_ij + W_ij h_j v_i / (W h)_i
 
+With `joint_iterations`, W moves with h, and the last line gives way to::
+
+    C <- 0
+    repeat 1 + joint_iterations:
+        W <- K + C + smoothing / n, with each column scaled to sum to 1
+        C_ij <- W_ij h_j v_i / (W h)_i
+        h_j <- sum_i C_ij
+    K <- K + C
+
 Testing uses the acoustic rows Wa alone, changes nothing and draws no random number::
 
     h <- all ones
     repeat test_iterations:  h_j <- h_j * [sum_i Wa_ij v_i / (Wa h)_i] / sum_i Wa_ij
     activations = Wk h
 
-The papers do not give their update rule; this one is a reconstruction.
+The papers do not give their update rule; both of these are reconstructions.
 """
 
 import copy
@@ -32,7 +41,7 @@ from scipy import sparse
 
 from .._io import parameters as p
 from ..errors import InputError, notify
-from ..options import Settings
+from ..options import NMF, Settings
 from ..speech.counts import as_counts
 from . import kernels
 from .simd import LANES
@@ -101,6 +110,8 @@ class Learner:
         self.n_features = p.checked("n_features", n_features, p.whole(1))
         self.mean_count = p.checked("mean_count", mean_count, p.number(1e-12, 1e12))
         self.settings = settings or Settings()
+        if self.settings.learner != NMF:
+            raise InputError(f"A Learner or a Model is NMF, and cannot be {self.settings.learner}.")
         check_size(self.settings, self.n_features, len(keywords))
         self.n_trained = 0
         self._rng = np.random.default_rng([p.checked("seed", seed, p.whole(0, 2**32)), 0])
@@ -143,8 +154,11 @@ class Learner:
             )
         return counts
 
-    def partial_fit(self, counts: Any, keywords: Sequence[str]) -> Self:
-        """Learn the rows of `counts` in order. Splitting a call anywhere changes nothing."""
+    def partial_fit(self, counts: Any, keywords: Sequence[str], classes: Any = None) -> Self:
+        """Learn the rows of `counts` in order. Splitting a call anywhere changes nothing.
+
+        `classes` is there for scikit-learn's sake: the learner already has its keywords.
+        """
         counts, settings = self._counts(counts), self.settings
         row_of = {keyword: self.n_features + k for k, keyword in enumerate(self.classes_.tolist())}
         if len(keywords) != counts.shape[0]:
@@ -171,6 +185,7 @@ class Learner:
                 settings.smoothing,
                 settings.forgetting,
                 settings.train_iterations,
+                settings.joint_iterations,
             )
         if settings.memory > 1:
             self._recent = counts[1 - settings.memory :]
@@ -180,8 +195,10 @@ class Learner:
             raise InputError("The learner's state is no longer finite. Are the counts enormous?")
         return self
 
-    def _respond(self, counts: Any, with_familiarity: bool) -> tuple[np.ndarray, np.ndarray]:
-        counts = self._counts(counts)
+    def _respond(
+        self, counts: sparse.csr_array, with_familiarity: bool
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Take counts that are already checked, since a run gives the same ones again and again."""
         n, iterations = counts.shape[0], self.settings.test_iterations
         activations = np.zeros((n, len(self.classes_)))
         familiarity = np.full(n if with_familiarity else 0, np.nan)
@@ -215,14 +232,14 @@ class Learner:
 
     def activations(self, counts: Any) -> np.ndarray:
         """Return the raw activations, utterances x keywords."""
-        return self._respond(counts, with_familiarity=False)[0]
+        return self._respond(self._counts(counts), with_familiarity=False)[0]
 
     def familiarity(self, counts: Any) -> np.ndarray:
         """Return minus the KL divergence of each utterance from its reconstruction, per count.
 
         The unit is nats. A perfect reconstruction gives 0, and stranger sounds give less.
         """
-        return self._respond(counts, with_familiarity=True)[1]
+        return self._respond(self._counts(counts), with_familiarity=True)[1]
 
     def predict_proba(self, counts: Any) -> np.ndarray:
         """Return the activations, with each row scaled to sum to 1."""

@@ -5,6 +5,8 @@ spends its time entering and leaving loops. These operations take the `LANES` ro
 at once, and keep their sums in registers. They use LLVM's portable vector type, so they run on
 any CPU.
 
+Vectors of 16 gain nothing over 8: a pass waits on the CPU's second cache, and not on its sums.
+
 *Tiles* hold each group of `LANES` rows column by column, a vector at a time, so that these
 operations read them in one sweep.
 
@@ -75,6 +77,11 @@ class _Emitter:
         single = self.builder.insert_element(_VECTOR(None), number, _INT(0))
         return self.pick(single, single, [0] * LANES)
 
+    def by_row(self, values: Any) -> list[Any]:
+        """Spread each row's value over a vector."""
+        loaded = self.load(values.data, self.start)
+        return [self.pick(loaded, loaded, [lane] * LANES) for lane in range(LANES)]
+
     def totals(self, vectors: list[Any]) -> Any:
         """Sum each of eight vectors into one lane, by adding neighbours three times."""
         within_halves = [0, 2, 8, 10, 4, 6, 12, 14], [1, 3, 9, 11, 5, 7, 13, 15]
@@ -89,7 +96,7 @@ class _Emitter:
 
 @intrinsic
 def prefetch_rows(_: Any, matrix: Any, start: Any, rows: Any) -> Any:
-    """Ask the CPU to start fetching matrix[rows[i]]."""
+    """Ask the CPU to start fetching matrix[rows[i]] into its second cache."""
 
     def emit(*call: Any) -> None:
         e = _Emitter(*call)
@@ -100,7 +107,7 @@ def prefetch_rows(_: Any, matrix: Any, start: Any, rows: Any) -> Any:
         with e.columns(step=16) as (j, _):  # a cache line holds 16 floats
             for row in wanted:
                 address = e.builder.bitcast(e.builder.gep(row, [j]), pointer)
-                e.builder.call(prefetch, [address, _INT(0), _INT(3), _INT(1)])  # read, keep, data
+                e.builder.call(prefetch, [address, _INT(0), _INT(2), _INT(1)])  # read, L2, data
 
     return types.void(matrix, types.intp, rows), emit
 
@@ -147,8 +154,7 @@ def add_rows(_: Any, tiles: Any, start: Any, weights: Any, out: Any) -> Any:
     def emit(*call: Any) -> None:
         e = _Emitter(*call)
         weights, out = e.rest
-        loaded = e.load(weights.data, e.start)
-        factors = [e.pick(loaded, loaded, [lane] * LANES) for lane in range(LANES)]
+        factors = e.by_row(weights)
         with e.columns() as (j, _):
             total = e.load(out.data, j)
             for row, factor in zip(e.tile(j), factors, strict=True):
@@ -159,15 +165,34 @@ def add_rows(_: Any, tiles: Any, start: Any, weights: Any, out: Any) -> Any:
 
 
 @intrinsic
-def grow_row(_: Any, matrix: Any, row: Any, floor: Any, vector: Any, factor: Any) -> Any:
-    """matrix[row] += (matrix[row] + floor) * vector * factor, for this one row."""
+def regrow_rows(
+    _: Any, tiles: Any, start: Any, matrix: Any, rows: Any, floor: Any, vector: Any, factors: Any
+) -> Any:
+    """tiles[i] = matrix[rows[i]] + (tiles[i] + floor) * vector * factors[i]"""
 
     def emit(*call: Any) -> None:
         e = _Emitter(*call)
-        b, (floor, vector, factor) = e.builder, e.rest
-        target = b.gep(e.matrix.data, [b.mul(e.start, e.width)])
+        b, (matrix, rows, floor, vector, factors) = e.builder, e.rest
+        sources, factors = e.scattered(matrix, rows), e.by_row(factors)
         with e.columns() as (j, _):
-            old, rate = e.load(target, j), b.fmul(e.load(vector.data, j), e.spread(factor))
-            e.store(e.multiply_add(b.fadd(old, e.spread(floor)), rate, old), target, j)
+            part = e.load(vector.data, j)
+            for source, target, factor in zip(sources, e.tile(j), factors, strict=True):
+                smoothed = b.fadd(e.load(*target), e.spread(floor))
+                e.store(e.multiply_add(smoothed, b.fmul(part, factor), e.load(source, j)), *target)
 
-    return types.void(matrix, types.intp, types.float32, vector, types.float32), emit
+    return types.void(tiles, types.intp, matrix, rows, types.float32, vector, factors), emit
+
+
+@intrinsic
+def store_row(_: Any, tiles: Any, start: Any, lane: Any, matrix: Any, row: Any) -> Any:
+    """matrix[row] = tiles[start + lane], for this one row."""
+
+    def emit(*call: Any) -> None:
+        e = _Emitter(*call)
+        b, (lane, matrix, row) = e.builder, e.rest
+        target = b.gep(matrix.data, [b.mul(row, e.width)])
+        with e.columns() as (j, _):
+            first, _ = e.tile(j)[0]
+            e.store(e.load(first, b.mul(lane, lane.type(LANES))), target, j)
+
+    return types.void(tiles, types.intp, types.intp, matrix, types.intp), emit

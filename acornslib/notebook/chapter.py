@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import pandas as pd
 from IPython.display import Markdown, display
 
-from ..errors import InputError, Notice
+from ..errors import InputError, Notice, notify
 from ..options import Design, changed, sort_options
 from . import stored
 from .parameters import Limits, read_parameters
@@ -25,9 +25,10 @@ class Landmarks(NamedTuple):
     """The people and places in a design that the papers' figures refer to.
 
     Attributes:
-        first: The first trained speaker who is tested: the papers' A.
+        first: The first trained speaker: the papers' A. If that one is never tested, the next
+            stands in, and a note on the page says so.
         last: The last one: their D.
-        first_end: Where the first block ends.
+        first_end: Where the block of `first` ends.
         end: Where training ends.
         blocks: From `speaker_blocks`, for `plot`. None if the speakers are interleaved.
         like_papers: Whether four blocked speakers say nine keywords, so that the published
@@ -88,16 +89,16 @@ class Chapter:
         blocks, is_blocked = _blocks(speech, design), design.condition == "blocked"
         tested = speech.utterances.query("split == 'test'").speaker.unique().tolist()
         in_order = [speaker for speaker in blocks.speaker if speaker in tested] or tested
-        ends = blocks.end.tolist()
-        like_papers = is_blocked and (len(blocks), len(speech.keywords)) == (4, 9)
-        return Landmarks(
-            in_order[0],
-            in_order[-1],
-            ends[0],
-            ends[-1],
-            blocks if is_blocked else None,
-            like_papers,
-        )
+        first, last, ends = in_order[0], in_order[-1], blocks.set_index("speaker").end
+        for role, heard, shown in (("first", ends.index[0], first), ("last", ends.index[-1], last)):
+            if heard != shown:
+                notify(
+                    f"{heard} is heard {role}, but has no test utterances. This page shows {shown} "
+                    f"instead, who is not the papers' {role} speaker."
+                )
+        like_papers = is_blocked and (len(in_order), len(ends), len(speech.keywords)) == (4, 4, 9)
+        first_end, end = int(ends.get(first, ends.iloc[0])), int(ends.iloc[-1])
+        return Landmarks(first, last, first_end, end, blocks if is_blocked else None, like_papers)
 
     def describe(self, speech: "Speech", design: Design | None = None) -> Markdown:
         """Say which speech is heard, in which order, and which options were changed."""

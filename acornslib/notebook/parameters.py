@@ -145,6 +145,8 @@ def read_parameters(
 
     others = (values.get("options") or {}) if takes else {}
     p.refuse_unknown(others, takes, "option")
-    options = {name: values[name] for name in declared if name in takes} | others
+    # An option that is declared at its default must not outweigh a named learner's own value.
+    edited = [name for name in declared if name in takes and values[name] != OPTIONS[name].default]
+    options = {name: values[name] for name in edited} | others
     options |= {name: values[name] for name in injected if name in takes}
     return {name: value for name, value in values.items() if name not in takes}, options

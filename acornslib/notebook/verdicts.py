@@ -17,7 +17,6 @@ SYMBOLS = {
     "not replicated": "✗",
     "not testable on this corpus": "–",
 }
-_SAME_RUNS_WITHIN = 0.003  # CPUs round differently
 
 
 def _verdict(verdict: str) -> str:
@@ -37,7 +36,7 @@ def _texts(row: Any) -> dict[str, str]:
     return texts | {
         "paper_text": "" if pd.isna(row.published) else number(row.published),
         "ours_text": estimate(row._asdict(), "ours", unit),
-        "range_text": f"{number(row.learner_min)} to {number(row.learner_max)}",
+        "range_text": f"{number(row.learner_min)} to {number(row.learner_max)}" if unit else "",
     }
 
 
@@ -78,28 +77,27 @@ def tally(checks: pd.DataFrame) -> Markdown:
 
 def _decisiveness(row: Any) -> int:
     """Rank a claim's checks in the order in which they decide its verdict."""
-    if row.outcome == "fails":
-        return 0 if row.kind == "pattern" else 2
-    return 1 if row.outcome == "inconclusive" else 3
+    if row.outcome not in ("fails", "inconclusive"):
+        return 4
+    return 2 * (row.kind != "pattern") + (row.outcome == "inconclusive")
 
 
-def _stored_converged(checks: pd.DataFrame) -> dict[int, str]:
-    """Return the stored converged verdicts, if the stored calibrated numbers are these."""
-    ours = checks.query("kind != 'context'").ours
-    for _, own in read_stored("scorecard", "checks").groupby("corpus"):
-        theirs = own.query("reading == 'calibrated' and kind != 'context'").ours
-        if len(theirs) == len(ours) and np.allclose(theirs, ours, 0, _SAME_RUNS_WITHIN, True):
-            return own.query("reading == 'converged'").set_index("claim").verdict.to_dict()
-    return {}
+def _stored_verdicts(corpus: str) -> dict[int, list[str]]:
+    """Return the scorecard's verdicts on a corpus: calibrated, and then converged."""
+    checks = read_stored("scorecard", "checks")
+    claims = checks[checks.corpus == corpus].drop_duplicates(["reading", "claim"])
+    return claims.groupby("claim").verdict.agg(list).to_dict()
 
 
-def verdict_table(checks: pd.DataFrame, claims: Iterable[int]) -> Markdown:
+def verdict_table(checks: pd.DataFrame, claims: Iterable[int], *, beside: str = "") -> Markdown:
     """Show some claims of `scorecard`, each with its verdict and the check that decided it.
 
-    If these runs are the ones in the book's scorecard, its stored verdicts with the converged test
-    stand beside them.
+    Args:
+        checks: From `scorecard`.
+        claims: The claims' numbers.
+        beside: A corpus of the book's scorecard, whose stored verdicts are to stand beside these.
     """
-    converged, texts, rows = _stored_converged(checks), check_texts(checks), []
+    stored, texts, rows = _stored_verdicts(beside), check_texts(checks), []
     for number in claims:
         row = min(texts[texts.claim == number].itertuples(), key=_decisiveness)
         evidence = f"Not here: {row.note}."
@@ -107,15 +105,19 @@ def verdict_table(checks: pd.DataFrame, claims: Iterable[int]) -> Markdown:
             paper = f"; the paper has {row.paper_text}" if row.paper_text else ""
             evidence = f"{escape(row.check)}: {row.ours_text}{paper}. Needs {row.criterion}."
         verdict = f"**{row.verdict_text}**"
-        if converged:
-            verdict += f"<br>Converged: {_verdict(converged[number])}"
+        if stored:
+            calibrated, converged = map(_verdict, stored[number])
+            verdict += f"<br>Five codebooks: {calibrated}<br>Converged: {converged}"
         rows.append([f"**{number}. {row.claim_text}**<br>{evidence}", verdict])
     columns = ["Claim, and its deciding check", "Verdict"]
-    stored = f"The converged verdicts are stored; `{command('scorecard')}` makes them. "
+    origin = (
+        "The verdict in bold is for this page's runs, which share one draw of the codebooks. The "
+        f"others cover five draws, and are stored; `{command('scorecard')}` makes them. "
+    )
     return say(
         table(pd.DataFrame(rows, columns=columns), markdown=columns),
         "† Fitted or arithmetic, and so left out of the tally. "
         "‡ On `synthetic` with the calibrated test, this depends on a fitted setting. "
-        f"{stored * bool(converged)}"
+        f"{origin * bool(stored)}"
         "The [scorecard](scorecard.ipynb) gives the rules and every check.",
     )

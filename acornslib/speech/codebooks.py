@@ -26,13 +26,13 @@ class Codebooks:
         """Fit to frames x streams x coefficients."""
         from sklearn.cluster import KMeans  # slow to import
 
-        sizes = front_end.codebook_sizes
+        sizes, seed = front_end.codebook_sizes, front_end.codebook_seed
         if len(frames) < max(sizes):
             raise InputError(
                 f"The training audio has {len(frames)} frames, too few for a codebook of "
                 f"{max(sizes)}. Add recordings, or lower codebook_sizes."
             )
-        shuffled = np.random.default_rng(0).permutation(len(frames))
+        shuffled = np.random.default_rng(seed).permutation(len(frames))
         sample = frames[shuffled[: FRAMES_PER_CENTRE * max(sizes)]]
         scales = sample.std(axis=0) if front_end.standardise else np.ones_like(sample[0])
         scales[scales == 0] = 1
@@ -40,7 +40,7 @@ class Codebooks:
         def cluster(stream: int) -> np.ndarray:
             points = sample[: FRAMES_PER_CENTRE * sizes[stream], stream] / scales[stream]
             with threadpool_limits(1, "openmp"):
-                means = KMeans(sizes[stream], n_init=1, max_iter=50, random_state=0)
+                means = KMeans(sizes[stream], n_init=1, max_iter=50, random_state=seed)
                 return means.fit(points).cluster_centers_
 
         # One thread for each stream: threads within k-means would change its rounding.

@@ -12,26 +12,39 @@ from .._io import parameters as p
 from .._io.files import StrPath, refuse_overwrites
 from ..corpora import load_corpus
 from ..errors import InputError, notify, progress
-from ..options import FrontEnd
+from ..learners.choice import Choice
+from ..learners.classifiers import fingerprint
+from ..options import NMF, FrontEnd
 from ..speech.counts import Speech
 from ..speech.encoding import encode
 from .folder import Folder, runs_table
-from .spec import Run, Spec, read_spec
-from .workers import Task, on_cluster, on_this_machine, worker_source
+from .spec import Run, Spec, read_spec, with_learners
+from .workers import Own, Task, on_cluster, on_this_machine, worker_source
 
 
 class _Plan:
     """A spec with its corpora loaded and every run's options checked."""
 
-    def __init__(self, spec: Spec) -> None:
-        self.spec = spec
+    def __init__(self, spec: Spec, learner: Any) -> None:
+        if isinstance(learner, str | list | tuple):
+            spec, learner = with_learners(spec, learner), None
+        elif learner is not None:
+            with_learners(spec, NMF)  # refuses a spec that names learners too
+        self.spec, self.learner = spec, learner
         self.corpora = {source: load_corpus(source) for source in spec.corpus}
         digests = {f"the corpus {c.name}": c.digest for c in self.corpora.values()}
         if len(digests) < len(spec.corpus):
             raise InputError("Two of the corpora have the same name. Rename one manifest.")
         names = [corpus.name for corpus in self.corpora.values()]
         self.identity = {"spec": {**asdict(spec), "corpus": names}, "corpora": digests}
-        self.n_runs = sum(1 for _ in self.runs())
+        self.n_runs, self.own = 0, dict[str, Own]()
+        for run in self.runs():
+            self.n_runs += 1
+            choice = Choice.of(run.options.settings, learner)
+            if choice.is_own and choice.name not in self.own:
+                source = choice.classifier
+                self.own[choice.name] = Own(source, fingerprint(source), str(Path.cwd()))
+        self.identity["learners"] = {name: own.fingerprint for name, own in self.own.items()}
 
     def runs(self) -> Iterator[Run]:
         speakers = {}
@@ -52,7 +65,8 @@ class _Plan:
 
         def jobs() -> Iterator[tuple[Task, Speech]]:
             for run in (run for run in self.runs() if run.number in missing):
-                task = Task(run, self.spec.thresholds, activations, worker_source())
+                own = self.own.get(Choice.of(run.options.settings, self.learner).name)
+                task = Task(run, self.spec.thresholds, activations, worker_source(), own)
                 try:
                     yield task, speech(run.corpus, run.options.front_end)
                 except InputError as error:
@@ -77,6 +91,7 @@ def sweep(
     scheduler: str | None = None,
     csv: bool = False,
     activations: bool = False,
+    learner: Any = None,
 ) -> pd.DataFrame:
     """Do many runs, and write their summaries as tidy Parquet. Call it again to resume.
 
@@ -87,13 +102,14 @@ def sweep(
         scheduler: The address of a Dask scheduler, to run there instead.
         csv: Write the tables as CSV too.
         activations: Keep each run's full activations.
+        learner: As in `run_experiment`, or a list of names, if the spec names no learner.
 
     Returns:
         One row for each run, with its options. `error` is empty unless the run failed; a
         failed run is tried again the next time.
     """
     n_jobs = p.checked("n_jobs", n_jobs, p.optional(p.whole(1, 4096)))
-    plan, target = _Plan(read_spec(spec)), Folder(Path(folder))
+    plan, target = _Plan(read_spec(spec), learner), Folder(Path(folder))
     inputs = [file for corpus in plan.corpora.values() for file in corpus.files]
     refuse_overwrites(target.tables(), inputs)
     with target.claimed(plan.identity):

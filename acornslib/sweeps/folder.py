@@ -83,6 +83,8 @@ class Folder:
             changed = [
                 k for part in parts for k, v in theirs[part].items() if ours[part].get(k) != v
             ]
+            if theirs.get("learners", {}) != ours["learners"]:
+                changed.append("the code or the parameters of its learner")
         except (json.JSONDecodeError, KeyError, TypeError):
             raise InputError(f"{record} is damaged, so its runs cannot be identified.") from None
         if changed:

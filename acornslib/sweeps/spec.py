@@ -145,11 +145,20 @@ class Spec(Checked):
                         yield Run(next(number), corpus, setting, varied, condition, seed, options)
 
 
+def with_learners(spec: Spec, names: Any) -> Spec:
+    """Put one or more named learners in the grid, so that the results have a column for them."""
+    if any("learner" in part for part in (spec.set, spec.grid, spec.sample)):
+        raise InputError("learner is given twice. Name the sweep's learners in one place.")
+    return replace(spec, grid={**spec.grid, "learner": names})
+
+
 def read_spec(source: StrPath | Mapping[str, Any]) -> Spec:
     """Check a spec. In a file, the paths of manifests count from that file's folder."""
     if isinstance(source, Mapping):
-        p.refuse_unknown(source, [field.name for field in fields(Spec)], "key of a sweep")
-        return Spec(**source)
+        keys = [*(field.name for field in fields(Spec)), "learner"]
+        p.refuse_unknown(source, keys, "key of a sweep")
+        spec = Spec(**{key: value for key, value in source.items() if key != "learner"})
+        return with_learners(spec, source["learner"]) if "learner" in source else spec
     try:
         content = p.parse_yaml(Path(source).read_bytes())
     except yaml.YAMLError as error:

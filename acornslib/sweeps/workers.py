@@ -8,7 +8,7 @@ import time
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures.process import BrokenProcessPool
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import joblib
 import numba
@@ -18,10 +18,19 @@ from .._io.cache import source_digest
 from ..errors import InputError
 from ..experiment.run import run_experiment
 from ..experiment.summary import Summary, summarise
+from ..learners.classifiers import fingerprint, look_in
 from ..speech.counts import Speech
 from .spec import Run
 
 CONNECT_TIMEOUT_S = 10
+
+
+class Own(NamedTuple):
+    """A user's learner, as it was where the sweep was started."""
+
+    learner: Any
+    fingerprint: str
+    folder: str
 
 
 class Task(NamedTuple):
@@ -29,6 +38,7 @@ class Task(NamedTuple):
     thresholds: Sequence[float]
     keep_activations: bool
     source: str  # the library's fingerprint, where the sweep was started
+    own: Own | None = None
 
 
 class Outcome(NamedTuple):
@@ -43,14 +53,22 @@ def worker_source() -> str:
 
 
 def perform(task: Task, speech: Speech, single_thread: bool) -> Outcome:
-    run = task.run
+    run, own = task.run, task.own
     try:
         if task.source != worker_source():
             raise InputError("A worker has another version of acornslib. Install the same on all.")
+        if own and isinstance(own.learner, str):  # an object came whole, with the task
+            look_in(own.folder)
+            if fingerprint(own.learner) != own.fingerprint:
+                raise InputError(f"A worker has another version of the learner {own.learner}.")
         if single_thread:
             numba.set_num_threads(1)
         activations = run_experiment(
-            speech, condition=run.options.design, seed=run.seed, settings=run.options.settings
+            speech,
+            condition=run.options.design,
+            seed=run.seed,
+            settings=run.options.settings,
+            learner=own and own.learner,
         )
         summary = summarise(activations, task.thresholds)
     except Exception as error:  # one failed run must not lose the others

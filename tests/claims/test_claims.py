@@ -1,6 +1,7 @@
 """Each claim's test passes in a world drawn after the papers, and fails in one with no learning."""
 
 import itertools
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -8,12 +9,12 @@ import pytest
 
 from acornslib.claims import judge_claims
 from acornslib.claims.checks import CLAIMS, NOT_TESTABLE, Alike, Bound, Level, Pattern, verdict
-from acornslib.claims.evidence import chosen, lowest
-from acornslib.experiment.summary import Summary
+from acornslib.claims.evidence import Evidence, chosen, log_odds, lowest
+from acornslib.claims.responses import Responses
+from acornslib.claims.sampling import Sampling
+from acornslib.experiment.schedule import Blocks
 
 CHECKPOINTS = [90, 180, 270, 540, 810, 1080, 1350, 1620, 1710, 1890, 2160]
-TENTHS = [0.1, 0.2, 0.3, 0.4, 0.5]
-THRESHOLDS = [(0.0, 0.0), *((t, 0.0) for t in TENTHS), *((0.0, t) for t in TENTHS)]
 
 
 def curve(x, **points):
@@ -66,61 +67,44 @@ def flat_row(condition, n, s, theta_abs, theta_rel):
     return level, level, level, 1 - level
 
 
-def world(row, token, n_speakers=4, n_keywords=9, token_noise=0.0):
-    rng, speakers = np.random.default_rng(0), list(enumerate("ABCD"[:n_speakers]))
-    conditions, ends = ["blocked", "mixed"], [540 * (s + 1) for s, _ in speakers]
-    thresholds = pd.DataFrame(
-        [
-            (c, n, name, *theta, *row(c, n, s, *theta))
-            for c, n, (s, name), theta in itertools.product(
-                conditions, CHECKPOINTS, speakers, THRESHOLDS
-            )
-        ],
-        columns=[
-            "condition",
-            "n_trained",
-            "speaker",
-            "theta_abs",
-            "theta_rel",
-            "crisp",
-            "fuzzy",
-            "correct",
-            "incorrect",
-        ],
-    ).eval("undecided = 1 - correct - incorrect")
-    luck = rng.normal(0, token_noise, (4, 9, 20))  # some tokens are hard, for every learner
+@dataclass(frozen=True, eq=False)
+class Drawn(Responses):
+    """Responses whose speakers' scores are drawn apart from those of their keywords."""
+
+    row: object
+
+    def scored(self, measure, theta_abs, theta_rel):
+        speakers = sorted(set(self.tokens.speaker))
+        cells = itertools.product(CHECKPOINTS, range(len(speakers)))
+        rows = [self.row(n, s, theta_abs, theta_rel) for n, s in cells]
+        table = pd.DataFrame(rows, columns=["crisp", "fuzzy", "correct", "incorrect"])
+        scores = table.eval("undecided = 1 - correct - incorrect")[measure].to_numpy(float)
+        by_token = scores.reshape(len(CHECKPOINTS), -1)[:, pd.factorize(self.tokens.speaker)[0]]
+        return np.broadcast_to(by_token, self.crisp.shape)
+
+
+def checks_in(row, token, n_speakers=4, n_keywords=9, token_noise=0.0):
+    speakers = list("ABCD"[:n_speakers])
+    cells = list(itertools.product(range(n_speakers), range(n_keywords), range(20)))
     tokens = pd.DataFrame(
-        [
-            (
-                c,
-                n,
-                name,
-                f"w{k}",
-                f"{name}{k}-{take}",
-                take % 2,
-                *token(c, n, s, k) + luck[s, k, take],
-            )
-            for c, n, (s, name) in itertools.product(conditions, [810, *ends], speakers)
-            for k, take in itertools.product(range(n_keywords), range(20))
-        ],
-        columns=[
-            "condition",
-            "n_trained",
-            "speaker",
-            "keyword",
-            "utterance",
-            "half",
-            "crisp",
-            "fuzzy",
-        ],
+        [(speakers[s], f"w{k}") for s, k, _ in cells], columns=["speaker", "keyword"]
     )
-    keywords = pd.DataFrame({"condition": conditions, "chance": 1 / n_keywords})
-    blocks = pd.DataFrame(
-        [(c, name, ends[s]) for c in conditions for s, name in speakers],
-        columns=["condition", "speaker", "end"],
-    )
-    seeds = [Summary(keywords, thresholds, tokens, blocks).labelled(seed=seed) for seed in range(3)]
-    return judge_claims(Summary.concat(seeds)).groupby("claim").verdict.first()
+    learners = pd.DataFrame({"codebook_seed": 0, "seed": range(3)})
+    luck = np.random.default_rng(0).normal(0, token_noise, len(cells))  # alike for every learner
+
+    def responses(condition):
+        scores = np.array([[token(condition, n, s, k) for s, k, _ in cells] for n in CHECKPOINTS])
+        crisp, fuzzy = (np.stack([scores[..., rule] + luck] * 3) for rule in (0, 1))
+        about = learners, np.array(CHECKPOINTS), tokens, n_keywords, 1 / n_keywords
+        return Drawn(*about, crisp, fuzzy, None, None, lambda *cell: row(condition, *cell))
+
+    blocks = Blocks(speakers, [540 * (s + 1) for s in range(n_speakers)])
+    evidence = Evidence({name: responses(name) for name in ("blocked", "mixed")}, blocks)
+    return judge_claims(evidence, {"rank": 70})
+
+
+def world(*arguments, **more):
+    return checks_in(*arguments, **more).groupby("claim").verdict.first()
 
 
 @pytest.fixture(scope="module")
@@ -140,7 +124,28 @@ def test_a_claim_can_pass_and_can_fail(worlds, number):
 
 def test_identical_keywords_with_lucky_tokens_replicate_nothing():
     verdicts = world(flat_row, lambda *_: (0.5, 0.5), token_noise=0.4)
-    assert set(verdicts[[16, 17, 18, 31, 32]]) == {"not replicated"}
+    assert set(verdicts[[16, 17, 18, 31, 32]]) <= {"not replicated", "inconclusive"}
+
+
+def test_claim_1_is_about_the_mean_and_claims_2_and_22_about_every_speaker():
+    def one_slow_speaker(condition, n, s, theta_abs, theta_rel):
+        return (0.7, 0.3, 0.5, 0.03) if s == 2 else (1, 0.3, 0.5, 0)
+
+    checks = checks_in(one_slow_speaker, paper_token).set_index("claim").loc[[1, 2, 22]]
+    assert checks.ours.tolist() == pytest.approx([0.925, 0.7, 0.03])
+    assert checks.verdict.tolist() == ["replicated", "not replicated", "not replicated"]
+
+
+def test_claim_13_does_not_count_the_first_speakers_fall():
+    def no_decay(condition, n, s, *_):
+        return (1 if n > 540 * s else 0.4), 0.3, 0, 0
+
+    assert world(no_decay, paper_token)[[12, 13]].tolist() == ["not replicated", "replicated"]
+
+
+def test_log_odds_are_of_the_pooled_proportion():
+    assert log_odds(np.array([1, 1, 1, 0.6])).mean() == pytest.approx(np.log(9))
+    assert np.isnan(log_odds(np.ones(3))).all()
 
 
 def test_rounding_does_not_break_a_tie():
@@ -155,7 +160,8 @@ def test_what_a_smaller_corpus_cannot_test():
 
 
 def around(mean, spread=0.001):
-    return np.array([mean - spread, mean, mean + spread])
+    """Three learners, and then resamplings that do not differ."""
+    return np.array([mean - spread, mean, mean + spread, mean, mean])
 
 
 HOLDS, FAILS, UNSURE = (Pattern("", v) for v in (around(0.03), around(0.015), around(0.03, 0.01)))
@@ -171,11 +177,15 @@ NEAR, FAR = (Level("", around(v), published=0.30, null=0.2) for v in (0.345, 0.3
         ([UNSURE, FAILS, NEAR], "not replicated"),
         ([FAR], "not replicated"),
         ([Level("", around(0.705), published=0.6, null=0.1)], "not replicated"),
-        ([Bound("", around(0.979), limit=0.98)], "not replicated"),
+        ([Level("", around(0.699), published=0.6, null=0.1)], "inconclusive"),
+        ([HOLDS, Level("", around(0.699), published=0.6, null=0.1)], "pattern only"),
+        ([Bound("", around(0.977), limit=0.98)], "not replicated"),
+        ([Bound("", around(0.979), limit=0.98)], "inconclusive"),
+        ([Bound("", around(0.981), limit=0.98)], "inconclusive"),
+        ([Bound("", around(0.983), limit=0.98)], "replicated"),
         ([Alike("", around(-0.04))], "replicated"),
         ([Alike("", around(0.04, 0.01))], "inconclusive"),
-        ([Pattern("", np.array([0.5]))], "inconclusive"),
     ],
 )
 def test_the_rules_of_judgement(checks, expected):
-    assert verdict(checks) == expected
+    assert verdict(checks, Sampling(np.zeros(3))) == expected

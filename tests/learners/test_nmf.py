@@ -33,10 +33,13 @@ class Dense:
         self.K = learner._state()["counts"].astype(float)
         self.rng = copy.deepcopy(learner._rng)
 
+    def scaled(self, K):
+        W = K + self.s.smoothing / len(K)
+        return W / W.sum(axis=0)
+
     @property
     def W(self):
-        W = self.K + self.s.smoothing / len(self.K)
-        return W / W.sum(axis=0)
+        return self.scaled(self.K)
 
     def fit(self, counts, keywords):
         labels = np.array([[k == keyword for k in KEYWORDS] for keyword in keywords])
@@ -48,7 +51,12 @@ class Dense:
                 v, h, W = V[step - age], starts[age], self.W
                 for _ in range(self.s.train_iterations):
                     h = h * (W.T @ (v / (W @ h)))
-                self.K += W * h * (v / (W @ h))[:, None]
+                C = 0
+                for _ in range(1 + self.s.joint_iterations):
+                    W = self.scaled(self.K + C)
+                    C = W * h * (v / (W @ h))[:, None]
+                    h = C.sum(axis=0)
+                self.K += C
         return self
 
     def solve(self, v, n_iterations):
@@ -69,6 +77,9 @@ class Dense:
         {"rank": 70, "test_iterations": 7},
         {"forgetting": 0.9},  # the decay is folded into K twice
         {"memory": 3, "train_iterations": 4},
+        {"joint_iterations": 2, "train_iterations": 8},
+        {"joint_iterations": 1, "rank": 70, "forgetting": 0.9, "memory": 2},
+        {"joint_iterations": 5, "label_weight": 9, "smoothing": 0.01},
         {"label_weight": 9, "smoothing": 0.01, "prior_mass": 500, "test_iterations": 1},
     ],
 )
