@@ -18,6 +18,8 @@ parts:
     numbered: 1
     chapters:
       - file: book/scorecard
+      - file: book/learners
+      - file: book/carriers
       - file: book/controls
       - file: book/multiverse
   - caption: Past the papers
@@ -26,6 +28,7 @@ parts:
       - file: book/talkers
       - file: book/order
       - file: book/frequency
+      - file: book/vocabulary
   - caption: Real children
     numbered: 1
     chapters:
@@ -33,6 +36,8 @@ parts:
       - file: book/peekbank
       - file: book/your-infants
       - file: book/power
+      - file: book/listening
+      - file: book/noise
   - caption: Manual
     chapters:
       - file: book/manual/chapters
@@ -40,6 +45,7 @@ parts:
       - file: book/manual/gaze
       - file: book/manual/other-data
       - file: book/your-model
+      - file: book/manual/learners
       - file: book/manual/sweeps
       - file: book/manual/formats
       - file: book/manual/speed

@@ -14,6 +14,7 @@ from .corpora.corpus import Corpus as Corpus
 from .errors import InputError as InputError
 from .errors import Notice as Notice
 from .experiment.cohort import run_cohort as run_cohort
+from .experiment.listening import listen as listen
 from .experiment.model import Model as Model
 from .experiment.run import run_experiment as run_experiment
 from .experiment.schedule import speaker_blocks as speaker_blocks
@@ -31,6 +32,7 @@ from .scoring import confusion as confusion
 from .scoring import responses as responses
 from .scoring import score as score
 from .speech.counts import Speech as Speech
+from .speech.degrading import degrade as degrade
 from .speech.encoding import encode as encode
 from .speech.encoding import frame_labels as frame_labels
 from .sweeps import sweep as sweep

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ._io.cells import Table, clean, fold
+from ._io.cells import Table, clean, fold, words_in
 from ._io.files import StrPath
 from ._io.tables import read_table
 from .errors import InputError, notify, refuse, suggest
@@ -27,7 +27,7 @@ class Matrix(NamedTuple):
     keywords: list[str]
     values: np.ndarray  # keywords x rows
     offered: np.ndarray  # keywords x rows
-    target: np.ndarray  # each row's true keyword; -1 for a probe
+    said: np.ndarray  # keywords x rows: the true ones. A probe has none
 
 
 def _offered(table: Table, keywords: list[str]) -> np.ndarray:
@@ -53,6 +53,29 @@ def _values(table: Table, keywords: list[str], offered: np.ndarray) -> np.ndarra
     return values
 
 
+def _said(table: Table, keywords: list[str], offered: np.ndarray) -> np.ndarray:
+    frame = table.frame
+    codes, cells = pd.factorize(frame["keyword"], use_na_sentinel=False)
+    named = [words_in(str(cell)) or [str(cell)] for cell in cells]
+    unknown = [[word for word in words if word not in keywords] for words in named]
+    is_scored = frame["split"].ne("probe").to_numpy(bool) if "split" in frame else True
+
+    def lacks_a_column(row: Any) -> str:
+        word = unknown[codes[frame.index.get_loc(row)]][0]
+        which = f"whose {word!r}" if "|" in str(frame.at[row, "keyword"]) else "which"
+        advice = suggest(word, keywords)
+        return f"{table.quote(row, 'keyword')}, {which} has no {PREFIX} column. {advice}"
+
+    table.flag(np.array(list(map(bool, unknown)))[codes] & is_scored, lacks_a_column)
+    said = np.array([[keyword in words for words in named] for keyword in keywords])[:, codes]
+    said &= is_scored
+    table.flag(
+        (said & ~offered).any(axis=0),
+        lambda row: f"{table.quote(row, 'keyword')}, which is not among the row's candidates.",
+    )
+    return said
+
+
 def as_matrix(table: Table) -> Matrix:
     """Check a wide table. Columns are matched to keywords by name, never by position."""
     frame = table.frame
@@ -69,24 +92,9 @@ def as_matrix(table: Table) -> Matrix:
             table.fault(None, f"the keyword {keyword!r} may not hold a vertical bar.")
     offered = _offered(table, keywords)
     values = _values(table, keywords, offered)
-    codes, named = pd.factorize(frame["keyword"], use_na_sentinel=False)
-    target = pd.Index(keywords).get_indexer(named.astype(str))[codes]
-    probe = (
-        (frame["split"] == "probe").to_numpy() if "split" in frame else np.zeros(len(frame), bool)
-    )
-    table.flag(
-        (target < 0) & ~probe,
-        lambda row: (
-            f"{table.quote(row, 'keyword')}, which has no {PREFIX} column. "
-            + suggest(frame.at[row, "keyword"], keywords)
-        ),
-    )
-    table.flag(
-        (target >= 0) & ~probe & ~offered[target, np.arange(len(frame))],
-        lambda row: f"{table.quote(row, 'keyword')}, which is not among the row's candidates.",
-    )
+    said = _said(table, keywords, offered)
     refuse(table.faults)
-    return Matrix(keywords, values, offered, np.where(probe, -1, target))
+    return Matrix(keywords, values, offered, said)
 
 
 def _widen(table: Table, frame: pd.DataFrame) -> pd.DataFrame:
@@ -141,7 +149,7 @@ def _read_file(path: StrPath) -> pd.DataFrame:
 
     def read(column: str) -> pd.Series:
         if column in ("keyword", "speaker"):
-            return table.names(column)
+            return table.keywords(column) if column == "keyword" else table.names(column)
         if column in _TEXT:
             return table.text(column, required=False)
         cells = table.frame[column] if column in activations else table.as_given(column)
@@ -155,7 +163,7 @@ def _read_file(path: StrPath) -> pd.DataFrame:
         activations = [name for name in frame.columns if name.startswith(PREFIX)]
     # Of two spellings, a column's and the cells', take the one with more lower case.
     spellings = {fold(name[len(PREFIX) :]): name[len(PREFIX) :] for name in activations}
-    for name in frame.keyword.unique():
+    for name in {word for cell in frame.keyword.unique() for word in words_in(cell)}:
         if fold(name) in spellings:
             spellings[fold(name)] = max(name, spellings[fold(name)])
     respelt = [PREFIX + name for name in spellings.values()]
@@ -238,8 +246,9 @@ def _join(tables: Iterable[pd.DataFrame], over: list[str]) -> pd.DataFrame:
 def read_activations(path: StrPath | Sequence[StrPath]) -> pd.DataFrame:
     """Read and check an activations table, ours or another model's.
 
-    It needs a `keyword` column with the true keyword, and either one `act_<keyword>` column for
-    each keyword, or the columns `candidate` and `activation`, with one row for each candidate.
+    It needs a `keyword` column with the true keyword (or several: `ball|cow`), and either
+    one `act_<keyword>` column for each keyword, or the columns `candidate` and `activation`, with
+    one row for each candidate.
     The provenance, if there is any, is in the result's `attrs`.
 
     Args:

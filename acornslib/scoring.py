@@ -9,6 +9,10 @@ Each row is first scaled to sum to 1, over the keywords that it offers.
 
 A tie for first place is undecided, and so is an all-zero row, whose shares count as equal.
 Undecided responses stay in the denominator. Probes are left out.
+
+With k true keywords in a row, fuzzy is their summed share, crisp is the part of them that is among
+the k most active, and chance is k over the candidates. A tie across the k-th place is undecided.
+Thresholds need one keyword.
 """
 
 import itertools
@@ -41,20 +45,35 @@ class Judged(NamedTuple):
     rows: pd.DataFrame  # the table's other columns
     keywords: list[str]
     shares: np.ndarray  # keywords x rows
-    target: np.ndarray
+    target: np.ndarray  # -1 for a row with several keywords
     winner: np.ndarray  # -1 for a tie
     top: np.ndarray
     lead: np.ndarray
+    crisp: np.ndarray
+    tied: np.ndarray  # like crisp, a part of the k leading places
     fuzzy: np.ndarray
     chance: np.ndarray
 
-    @property
-    def crisp(self) -> np.ndarray:
-        return self.winner == self.target
+    def need_one_keyword(self, what: str) -> None:
+        if n := (self.target < 0).sum():
+            raise InputError(
+                f"{what} one keyword in each row, and {n:,} rows have several. Give each keyword "
+                "a row of its own, with the others left out of its candidates."
+            )
 
-    def decided(self, theta_abs: float, theta_rel: float) -> np.ndarray:
+    def outcomes(self, theta_abs: float, theta_rel: float) -> dict[str, np.ndarray]:
+        """Return how far each response is correct, incorrect and undecided."""
+        if theta_abs or theta_rel:
+            self.need_one_keyword("Thresholds other than 0 need")
         passes = (self.top >= theta_abs - TOLERANCE) & (self.lead >= theta_rel - TOLERANCE)
-        return passes & (self.winner >= 0)
+        correct, decided = self.crisp * passes, (1 - self.tied) * passes
+        return {"correct": correct, "incorrect": decided - correct, "undecided": 1 - decided}
+
+
+def _leading(shares: np.ndarray, k: np.ndarray) -> np.ndarray:
+    """Say which keywords are clear of all that lie outside a row's k most active."""
+    ranked = np.vstack([np.sort(shares, axis=0)[::-1], np.full(len(k), -1)])
+    return shares > ranked[k, np.arange(len(k))] + TOLERANCE
 
 
 def judge(activations: pd.DataFrame) -> Judged:
@@ -62,12 +81,12 @@ def judge(activations: pd.DataFrame) -> Judged:
         raise InputError("Scoring takes a DataFrame. Read a file with read_activations first.")
     if not activations.index.is_unique:
         activations = activations.reset_index(drop=True)
-    keywords, shares, offered, target = as_matrix(Table(activations, "activations"))
+    keywords, shares, offered, said = as_matrix(Table(activations, "activations"))
     rows = activations.drop(columns=[PREFIX + keyword for keyword in keywords])
-    if not (scored := target >= 0).all():
+    if not (scored := said.any(axis=0)).all():
         if not scored.any():
             raise InputError("Every row is a probe, and probes have no accuracy.")
-        rows, target = rows[scored], target[scored]
+        rows, said = rows[scored], said[:, scored]
         shares, offered = shares[:, scored], offered[:, scored]
     silent = ~shares.any(axis=0)
     shares[:, silent] = offered[:, silent]
@@ -80,8 +99,17 @@ def judge(activations: pd.DataFrame) -> Judged:
         np.maximum(top, share, out=top)
     lead = top - second
     winner[lead <= TOLERANCE] = -1
+    target, k = said.argmax(axis=0), said.sum(axis=0)
+    crisp, tied = (winner == target).astype(float), (winner < 0).astype(float)
     fuzzy = shares[target, np.arange(len(rows))]
-    return Judged(rows, keywords, shares, target, winner, top, lead, fuzzy, 1 / offered.sum(axis=0))
+    if (several := k > 1).any():
+        own, true, n_true = shares[:, several], said[:, several], k[several]
+        leading = _leading(np.where(offered[:, several], own, -1), n_true)
+        target[several], fuzzy[several] = -1, (own * true).sum(axis=0)
+        crisp[several] = (leading & true).sum(axis=0) / n_true
+        tied[several] = 1 - leading.sum(axis=0) / n_true
+    chance = k / offered.sum(axis=0)
+    return Judged(rows, keywords, shares, target, winner, top, lead, crisp, tied, fuzzy, chance)
 
 
 def tabulate(
@@ -93,15 +121,13 @@ def tabulate(
         group, keys = groups.ngroup().to_numpy(), groups.size().index.to_frame(index=False)
     else:
         group, keys = np.zeros(len(judged.rows), int), pd.DataFrame(index=[0])
-    n, crisp = np.bincount(group), judged.crisp
+    n = np.bincount(group)
     means = {m: np.bincount(group, getattr(judged, m)) / n for m in ("chance", "crisp", "fuzzy")}
     means["chance"] = means["chance"].round(12)  # or ten tenths would not quite average a tenth
-    cell = 3 * group + 1 - crisp  # in each group: correct, incorrect, undecided
     tables = []
     for theta_abs, theta_rel in thresholds:
-        outcome = np.where(judged.decided(theta_abs, theta_rel), cell, 3 * group + 2)
-        shares = np.bincount(outcome, minlength=3 * len(n)).reshape(-1, 3).T / n
-        outcomes = dict(zip(MEASURES[-3:], shares, strict=True))
+        each = judged.outcomes(theta_abs, theta_rel)
+        outcomes = {name: np.bincount(group, values) / n for name, values in each.items()}
         tables.append(
             keys.assign(theta_abs=theta_abs, theta_rel=theta_rel, n=n, **means, **outcomes)
         )
@@ -167,6 +193,7 @@ def confusion(
     """
     p.checked("measure", measure, p.one_of("crisp", "fuzzy"))
     judged = judge(activations)
+    judged.need_one_keyword("A confusion matrix needs")
     _notify_of_pooling(judged.rows, [])
     keywords = pd.Index(judged.keywords, name="response")
     wins = judged.winner[:, None] == np.arange(len(keywords))
@@ -182,21 +209,23 @@ def responses(
 
     The table's other columns come first, then `winner` (empty for a tie), `winner_share`,
     `target_share`, `lead`, `crisp` (1 or 0), and, at the given thresholds, `outcome` and
-    `correct` (1 or 0).
+    `correct` (1 or 0). With several keywords, `crisp` and `correct` may lie between, and the
+    `outcome` is then `mixed`.
     """
     judged = judge(activations)
-    decided = judged.decided(
+    outcomes = judged.outcomes(
         p.checked("theta_abs", theta_abs, p.number(0, 1)),
         p.checked("theta_rel", theta_rel, p.number(0, 1)),
     )
+    kind = float if (judged.target < 0).any() else int
     added = {
         "winner": np.array([*judged.keywords, ""])[judged.winner],
         "winner_share": judged.top,
         "target_share": judged.fuzzy,
         "lead": judged.lead,
-        "crisp": judged.crisp.astype(int),
-        "outcome": np.select([~decided, judged.crisp], ["undecided", "correct"], "incorrect"),
-        "correct": (decided & judged.crisp).astype(int),
+        "crisp": judged.crisp.astype(kind),
+        "outcome": np.select([x == 1 for x in outcomes.values()], list(outcomes), "mixed"),
+        "correct": outcomes["correct"].astype(kind),
     }
     if taken := [name for name in added if name in judged.rows]:
         notify(f"Your columns {', '.join(taken)} were given the suffix _given: ours share names.")

@@ -49,6 +49,11 @@ def bare(name: object) -> str:
     return unicodedata.normalize("NFKC", fold(name)).strip(string.punctuation + " ")
 
 
+def words_in(cell: str) -> list[str]:
+    """Split a cell of one or more keywords, such as `ball|cow`, and put them in order."""
+    return sorted({word.strip() for word in cell.split("|")} - {""}) if "|" in cell else [cell]
+
+
 def unify(counts: Iterable[tuple[str, int]], what: str) -> dict[str, str]:
     """Map each counted spelling to the commonest of its kind (`Ball`, `ball `), with a notice."""
     kinds: dict[str, Counter[str]] = defaultdict(Counter)
@@ -141,6 +146,21 @@ class Table:
     def names(self, column: str) -> pd.Series:
         """Read identifiers, merging those that differ only in case, spacing or composition."""
         return self._as_text(self.labels(column, merge=True))
+
+    def keywords(self, column: str) -> pd.Series:
+        """Read names, of which a cell may hold several: `Cow | ball` becomes `ball|cow`."""
+        raw = self._raw(column)
+        if not any("|" in cell for cell in raw.categories):
+            return self.names(column)
+        cells = [words_in(cell.strip()) for cell in raw.categories]
+        counted = zip(cells, np.bincount(raw.codes).tolist(), strict=True)
+        counts = [(word, n) for words, n in counted for word in words]
+        chosen = unify(counts, f"{self.source}, {column}")
+        labels = recode(
+            raw, ["|".join(sorted(set(map(chosen.__getitem__, each)))) for each in cells]
+        )
+        self.flag(labels == "", lambda _: f"{column} is empty. Fill it in, or remove the row.")
+        return self._as_text(labels)
 
     @functools.cached_property
     def _spellings(self) -> pd.Series:

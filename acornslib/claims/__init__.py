@@ -15,6 +15,7 @@ COLUMNS = [
     *("check", "kind", "unit", "criterion", "published", "ours", "low", "high"),
     *("learner_min", "learner_max", "published_in_range", "outcome"),
 ]
+_SHOWN = 0.0005  # pages round to a tenth of a point, and must not contradict themselves
 
 
 def _describe(check: Check, sampling: Sampling) -> dict[str, Any]:
@@ -34,7 +35,9 @@ def _describe(check: Check, sampling: Sampling) -> dict[str, Any]:
         "high": high,
         "learner_min": least,
         "learner_max": most,
-        "published_in_range": None if published is None else least <= published <= most,
+        "published_in_range": None
+        if published is None
+        else least - _SHOWN <= published <= most + _SHOWN,
         "outcome": check.outcome(sampling),
     }
 

@@ -103,7 +103,12 @@ def gain_from_second_speaker(e: Evidence) -> list[Check]:
     ]
 
 
-@claim(11, "M III-B", "That speaker's fuzzy gain is smaller: about 10 points", leans_on_fit=True)
+@claim(
+    11,
+    "M III-B",
+    "An unheard speaker gains less in fuzzy than in crisp: about 10 points",
+    leans_on_fit=True,
+)
 def smaller_fuzzy_gain(e: Evidence) -> list[Check]:
     crisp, fuzzy = _last_speaker(e, "crisp"), _last_speaker(e, "fuzzy")
     odds = (log_odds(crisp.T) - log_odds(fuzzy.T)).T

@@ -30,14 +30,14 @@ def keywords_range(e: Evidence) -> list[Check]:
     by_speaker = crisp.swapaxes(2, 3)[:, :, ~e.current]
     worst, best = _extremes(by_speaker.reshape(*crisp.shape[:3], -1, 2))
     return [
-        Pattern("Range out of training, beyond the null", beyond_null(idle)),
-        Pattern("Narrowing in training, beyond the null", beyond_null(idle - trained)),
+        Pattern("Best less worst keyword, out of training, beyond luck", beyond_null(idle)),
+        Pattern("How much training narrows that gap, beyond luck", beyond_null(idle - trained)),
         Bound("Worst keyword", worst, 1 / 9, limit=e.chance + LEVEL_WITHIN, below=True),
         Level("Best keyword", best, published=1.0, null=e.chance),
     ]
 
 
-@claim(17, "M III-C", "That range is wider in crisp than in fuzzy accuracy")
+@claim(17, "M III-C", "Keywords range more widely in crisp than in fuzzy accuracy")
 def crisp_range_wider(e: Evidence) -> list[Check]:
     e.need_speakers(2)
     crisp, fuzzy = (
@@ -46,7 +46,7 @@ def crisp_range_wider(e: Evidence) -> list[Check]:
     in_crisp, in_fuzzy = (np.diff(log_odds(np.transpose(_extremes(s)))) for s in (crisp, fuzzy))
     wider = (_range(crisp) - _range(fuzzy)).mean(2)
     return [
-        Pattern("Crisp range less fuzzy range, beyond the null", beyond_null(wider)),
+        Pattern("Crisp range less fuzzy range, beyond luck", beyond_null(wider)),
         Check(
             "Crisp range less fuzzy range, in log-odds",
             (in_crisp - in_fuzzy)[:, 0],
@@ -68,7 +68,7 @@ def ranking_changes(e: Evidence) -> list[Check]:
     }
     return [
         Pattern(
-            f"Fuzzy range lost by using another {source}'s ranking, beyond the null",
+            f"How much the best-to-worst gap shrinks if another {source} picks them, beyond luck",
             beyond_null((_range(both) - kept).mean((0, 3))),
         )
         for source, kept in borrowed.items()
@@ -87,12 +87,12 @@ def best_and_worst_differ(e: Evidence) -> list[Check]:
     return [
         Pattern(
             "First speaker: how much more of its loss comes early for the worst keyword than for "
-            "the best, beyond the null",
+            "the best, beyond luck",
             beyond_null(-gap(choice[:, :, 0], abruptness)),
         ),
         Pattern(
             "Last speaker, while unheard: how much more the best keyword gains than the worst, "
-            "beyond the null",
+            "beyond luck",
             beyond_null(gap(choice[:, :, -1], gain)),
         ),
         Bound(
@@ -112,6 +112,6 @@ def keywords_differ_mixed(e: Evidence) -> list[Check]:
         for measure in ("fuzzy", "crisp")
     )
     return [
-        Pattern("Fuzzy range, beyond the null", fuzzy),
-        Check("Crisp range, beyond the null", crisp, unit="points"),
+        Pattern("Best less worst keyword, fuzzy, beyond luck", fuzzy),
+        Check("Best less worst keyword, crisp, beyond luck", crisp, unit="points"),
     ]

@@ -54,6 +54,7 @@ class Responses:
     @classmethod
     def of(cls, activations: pd.DataFrame) -> Self:
         judged = judge(activations)
+        judged.need_one_keyword("The papers' claims need")
         rows = _completed(judged.rows)
         places, labels = zip(
             *(_numbered(rows, columns) for columns in (LEARNER, ["n_trained"], _TOKEN)), strict=True

@@ -31,7 +31,12 @@ def below_chance(e: Evidence) -> list[Check]:
     return [Bound("Responses made undecided by 0.1", added, unit="points", limit=0, below=True)]
 
 
-@claim(20, "T 3.1", "θ abs up to 0.2 makes errors undecided and spares accuracy", leans_on_fit=True)
+@claim(
+    20,
+    "T 3.1",
+    "An absolute threshold of 0.2 makes errors undecided and spares accuracy",
+    leans_on_fit=True,
+)
 def low_absolute(e: Evidence) -> list[Check]:
     e.need_nine_keywords()
     correct, incorrect = (
@@ -44,7 +49,7 @@ def low_absolute(e: Evidence) -> list[Check]:
     ]
 
 
-@claim(21, "T 3.1", "θ rel of 0.1 already lowers accuracy", leans_on_fit=True)
+@claim(21, "T 3.1", "A relative threshold of 0.1 already lowers accuracy", leans_on_fit=True)
 def low_relative(e: Evidence) -> list[Check]:
     e.need_nine_keywords()
     return [
@@ -52,7 +57,12 @@ def low_relative(e: Evidence) -> list[Check]:
     ]
 
 
-@claim(22, "T 3.1", "A higher θ rel makes every speaker's errors undecided", leans_on_fit=True)
+@claim(
+    22,
+    "T 3.1",
+    "A higher relative threshold makes every speaker's errors undecided",
+    leans_on_fit=True,
+)
 def relative_removes_errors(e: Evidence) -> list[Check]:
     e.need_nine_keywords()
     incorrect = e.scores("blocked", "incorrect", e.checkpoints("blocked"), theta_rel=0.2).mean(1)
@@ -62,7 +72,7 @@ def relative_removes_errors(e: Evidence) -> list[Check]:
 @claim(
     23,
     "T 3.1",
-    "At θ abs 0.4 the first speaker reaches 100% only as the block ends; at 0.5, never",
+    "At a threshold of 0.4 the first speaker reaches 100% only late; at 0.5, never",
     leans_on_fit=True,
 )
 def ceiling_comes_late(e: Evidence) -> list[Check]:
@@ -79,7 +89,7 @@ def ceiling_comes_late(e: Evidence) -> list[Check]:
     ]
 
 
-@claim(24, "T 3.1", "At θ abs 0.5 the first speaker ends at 18%", leans_on_fit=True)
+@claim(24, "T 3.1", "At a threshold of 0.5 the first speaker ends at 18%", leans_on_fit=True)
 def final_strict_accuracy(e: Evidence) -> list[Check]:
     e.need_nine_keywords()
     e.need_speakers(2)
@@ -90,7 +100,7 @@ def final_strict_accuracy(e: Evidence) -> list[Check]:
 @claim(
     25,
     "T 3.1",
-    "Above θ abs 0.2 the last speaker gains nothing from others; at 0.5, stays below chance",
+    "Thresholds over 0.2 remove the last speaker's gain from hearing others",
     leans_on_fit=True,
 )
 def gain_vanishes(e: Evidence) -> list[Check]:
@@ -106,7 +116,7 @@ def gain_vanishes(e: Evidence) -> list[Check]:
     ]
 
 
-@claim(26, "T 3.1", "θ rel costs more accuracy than the same θ abs")
+@claim(26, "T 3.1", "A relative threshold costs more accuracy than the same absolute one")
 def relative_costs_more(e: Evidence) -> list[Check]:
     extra = [
         _overall(e, "correct", theta_abs=theta) - _overall(e, "correct", theta_rel=theta)
@@ -115,7 +125,7 @@ def relative_costs_more(e: Evidence) -> list[Check]:
     return [Pattern("Extra cost where least, from 0.2 to 0.5", lowest(np.transpose(extra)))]
 
 
-@claim(27, "T 3.1", "Raising θ abs costs unheard and past speakers more than the current one")
+@claim(27, "T 3.1", "A threshold costs unheard and past speakers more than the current one")
 def idle_speakers_pay_more(e: Evidence) -> list[Check]:
     e.need_speakers(2)
     cost = _correct(e, e.ends, 0.0) - _correct(e, e.ends, 0.4, 0.5)

@@ -14,7 +14,9 @@ from typing import Any
 from .. import __version__
 from ..errors import InputError, Notice
 
-CORPUS = "synthetic (text-to-speech), caregiver-y2, fsdd, or the path of a manifest"
+CORPUS = (
+    "synthetic (text-to-speech), caregiver-y2, caregiver-y2-full, fsdd, or the path of a manifest"
+)
 
 
 def _command(commands: Any, name: str, does: str) -> argparse.ArgumentParser:
@@ -58,7 +60,18 @@ def _add_running(commands: Any) -> None:
 
     recognise = _command(commands, "recognise", "ask a saved model about recordings")
     recognise.add_argument("model", type=Path)
-    recognise.add_argument("recordings", type=Path, nargs="+")
+    recognise.add_argument(
+        "recordings",
+        type=Path,
+        nargs="+",
+        help="or, with --every-ms, a corpus: its tests are heard",
+    )
+    recognise.add_argument(
+        "--every-ms", metavar="MS", help="answer this often, as the sound unfolds"
+    )
+    recognise.add_argument(
+        "--window-ms", metavar="MS", help="from this much sound; all so far if unset"
+    )
     _add_output(recognise)
 
     sweep = _command(commands, "sweep", "do many runs in parallel; repeat it to resume")
@@ -175,6 +188,10 @@ def _add_corpora(commands: Any) -> None:
         "--pattern", required=True, help="such as {keyword}_{speaker}_{take}.wav"
     )
     caregiver.add_argument("--keywords", metavar="A,B", help="all that are tagged, by default")
+    for parser in (textgrids, caregiver):
+        parser.add_argument(
+            "--several-keywords", action="store_true", help="keep utterances with more than one"
+        )
 
 
 def _add_book(commands: Any) -> None:

@@ -5,6 +5,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -13,7 +14,7 @@ import acornslib
 from .._io import parameters as p
 from .._io.cache import cache_entries, cache_folder
 from .._io.files import refuse_overwrites
-from .._io.tables import as_csv, check_output, sidecar, write_table
+from .._io.tables import TABLE_SUFFIXES, as_csv, check_output, sidecar, write_table
 from ..errors import InputError, refuse
 from ..options import NMF, files_in, sort_options
 
@@ -87,9 +88,29 @@ def run(arguments: Namespace) -> None:
 
 
 def recognise(arguments: Namespace) -> None:
+    from ..corpora import NAMED
+
     _guard([arguments.output], [arguments.model, *arguments.recordings])
     model = acornslib.Model.load(arguments.model)
-    _emit(pd.concat(map(model.recognise, arguments.recordings)), arguments.output)
+    if arguments.every_ms is None and arguments.window_ms is not None:
+        raise InputError("--window-ms needs --every-ms, as in --every-ms 50.")
+
+    def respond(path: Path) -> pd.DataFrame:
+        is_corpus = str(path) in NAMED or path.name.lower().endswith(TABLE_SUFFIXES)
+        if arguments.every_ms is None:
+            if is_corpus and not path.is_file():
+                raise InputError(f"{path} is a corpus. Give --every-ms, or name recordings.")
+            return model.recognise(path)
+        heard: Any = path
+        if is_corpus:
+            corpus = acornslib.load_corpus(str(path))
+            _guard([arguments.output], corpus.files)
+            heard = corpus.select(corpus.utterances.split != "train")
+        return acornslib.listen(
+            model, heard, every_ms=arguments.every_ms, window_ms=arguments.window_ms
+        )
+
+    _emit(pd.concat(map(respond, arguments.recordings)), arguments.output)
 
 
 def sweep(arguments: Namespace) -> int:
@@ -207,7 +228,7 @@ def import_(arguments: Namespace) -> None:
     if arguments.source == "filenames":
         rows = importers.from_filenames(arguments.folder, arguments.pattern)
     elif arguments.source == "caregiver":
-        rows = importers.from_caregiver(arguments.folder, keywords)
+        rows = importers.from_caregiver(arguments.folder, keywords, arguments.several_keywords)
     else:
         rows = importers.from_textgrids(
             arguments.folder,
@@ -215,6 +236,7 @@ def import_(arguments: Namespace) -> None:
             keywords=keywords or (),
             speaker_pattern=arguments.speaker_pattern,
             speaker_tier=arguments.speaker_tier,
+            several=arguments.several_keywords,
         )
     importers.write_manifest(rows, arguments.output)
     _say(f"Wrote {len(rows):,} utterances. Next: acorns check {arguments.output}")

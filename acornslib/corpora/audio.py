@@ -1,7 +1,7 @@
 """Reading clips of recordings as mono at 16 kHz, and refusing those that would mislead."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -60,10 +60,23 @@ def _to_mono(samples: np.ndarray, clip: Clip) -> np.ndarray:
     return mono
 
 
-def in_reading_order(clips: Sequence[Clip]) -> list[int]:
+def in_reading_order(clips: Sequence[Clip | np.ndarray]) -> list[int]:
     """Return the positions of the clips, file by file and forwards in each, which is fastest."""
-    files = {path: n for n, path in enumerate(dict.fromkeys(clip.path for clip in clips))}
-    return sorted(range(len(clips)), key=lambda n: (files[clips[n].path], clips[n].start_s or 0))
+    files: dict[Path, int] = {}
+    places = [
+        (files.setdefault(clip.path, len(files)), clip.start_s or 0)
+        if isinstance(clip, Clip)
+        else (0, 0)
+        for clip in clips
+    ]
+    return sorted(range(len(clips)), key=places.__getitem__)
+
+
+def read_each(clips: Sequence[Clip | np.ndarray]) -> Iterator[tuple[int, np.ndarray]]:
+    """Yield each clip's position and samples, in reading order."""
+    with ClipReader() as reader:
+        for position in in_reading_order(clips):
+            yield position, reader.read(clips[position])
 
 
 class ClipReader:
@@ -102,6 +115,8 @@ class ClipReader:
             raise InputError(f"the clip of {clip.path.name} is silent. Are its times right?")
         return mono, recording.rate
 
-    def read(self, clip: Clip) -> np.ndarray:
+    def read(self, clip: Clip | np.ndarray) -> np.ndarray:
+        if not isinstance(clip, Clip):
+            return clip
         samples, rate = self.read_raw(clip)
         return samples if rate == RATE_HZ else soxr.resample(samples, rate, RATE_HZ)

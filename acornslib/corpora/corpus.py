@@ -2,13 +2,15 @@
 
 import functools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from .._io.cache import digest
+from .._io.cells import words_in
 from ..errors import InputError, suggest
 from .audio import RATE_HZ, Clip, ClipReader
 
@@ -49,7 +51,7 @@ class Corpus:
     name: str
     utterances: pd.DataFrame
     seconds: np.ndarray
-    clips: Sequence[Clip] = ()
+    clips: Sequence[Clip | np.ndarray] = ()  # in files, or samples that were made in memory
     audio_digest: str = ""
     labels: FrameLabels | None = None  # in place of clips
     stored_labels: Path | None = None  # what the default front end makes of the clips
@@ -67,7 +69,8 @@ class Corpus:
     def files(self) -> list[Path]:
         """Every file that the corpus is read from."""
         labels = [self.stored_labels] if self.stored_labels else []
-        return list(dict.fromkeys([*self.sources, *labels, *(clip.path for clip in self.clips)]))
+        recordings = [clip.path for clip in self.clips if isinstance(clip, Clip)]
+        return list(dict.fromkeys([*self.sources, *labels, *recordings]))
 
     def audio(self, row: int) -> tuple[np.ndarray, int]:
         """Return the samples of the utterance at a position in `utterances`, and their rate."""
@@ -76,6 +79,24 @@ class Corpus:
         with ClipReader() as reader:
             return reader.read(self.clips[row]), RATE_HZ
 
+    def select(self, rows: Any) -> Self:
+        """Keep some utterances: give their positions, or true or false for each one."""
+        positions = positions_of(rows, len(self.utterances), self.name)
+        labels = self.labels and replace(
+            self.labels,
+            frames=np.concatenate([self.labels.of(position) for position in positions]),
+            lengths=self.labels.lengths[positions],
+        )
+        return replace(
+            self,
+            utterances=self.utterances.iloc[positions].reset_index(drop=True),
+            seconds=self.seconds[positions],
+            clips=[self.clips[position] for position in positions if self.clips],
+            audio_digest=digest(self.audio_digest, positions.tolist()),
+            labels=labels,
+            stored_labels=None,
+        )
+
     @property
     def digest(self) -> str:
         """A fingerprint of the content. Corpora without audio are verified by checksum."""
@@ -83,16 +104,41 @@ class Corpus:
 
     def counts_table(self) -> pd.DataFrame:
         """Count the utterances of each speaker and split, by keyword."""
-        rows = self.utterances
+        rows = self.utterances[["speaker", "split"]].join(each_word(self.utterances.keyword))
+        rows = rows.reset_index(drop=True)
         table = pd.crosstab([rows.speaker, rows.split], rows.keyword)
         order = pd.MultiIndex.from_product([rows.speaker.unique(), SPLITS], names=table.index.names)
         return table.reindex(order).dropna().astype(int)
 
 
+def positions_of(rows: Any, n: int, name: str) -> np.ndarray:
+    try:
+        positions = np.arange(n)[np.atleast_1d(rows)]
+    except IndexError as error:
+        raise InputError(f"These are not rows of {name}: {error}") from None
+    if not len(positions):
+        raise InputError(f"That selects none of the utterances of {name}.")
+    return positions
+
+
+def each_word(keywords: pd.Series) -> pd.Series:
+    """Give a row to each keyword of each utterance, under the utterance's index."""
+    return (
+        keywords.map(words_in).explode()
+        if keywords.str.contains("|", regex=False).any()
+        else keywords
+    )
+
+
 def draw_split(utterances: pd.DataFrame, test_share: float = TEST_SHARE) -> pd.Series:
-    """Hold out a share of each speaker x keyword, by one fixed draw. A lone token is trained."""
+    """Hold out a share of each speaker x keyword, by one fixed draw. A lone token is trained.
+
+    An utterance with several keywords counts under its rarest.
+    """
+    n_tokens = each_word(utterances.keyword).value_counts().to_dict()
+    rarest = utterances.keyword.map(lambda cell: min(words_in(cell), key=n_tokens.__getitem__))
     luck = pd.Series(np.random.default_rng(0).random(len(utterances)), utterances.index)
-    cells = luck.groupby([utterances.speaker, utterances.keyword])
+    cells = luck.groupby([utterances.speaker, rarest])
     size = cells.transform("size")
     n_test = np.floor(size * test_share + 0.5).clip(lower=1).where(size > 1, 0)
     return (cells.rank() <= n_test).map({True: "test", False: "train"}).astype(str)
@@ -109,6 +155,8 @@ def complete_utterances(utterances: pd.DataFrame) -> pd.DataFrame:
     if "split" not in utterances:
         utterances["split"] = ""
     utterances[CORE] = utterances[CORE].astype(str).fillna("")
+    in_order = {cell: "|".join(words_in(cell)) for cell in utterances.keyword.unique()}
+    utterances["keyword"] = utterances.keyword.map(in_order).astype(str)
     if utterances.split.isin(["", "probe"]).all():
         unassigned = (utterances.split == "").to_numpy()
         drawn = draw_split(utterances[unassigned].reset_index(drop=True))
@@ -116,7 +164,7 @@ def complete_utterances(utterances: pd.DataFrame) -> pd.DataFrame:
     return utterances[CORE + [column for column in utterances if column not in CORE]]
 
 
-def design_faults(utterances: pd.DataFrame) -> Iterator[tuple[object, str]]:
+def design_faults(utterances: pd.DataFrame, test_only: bool) -> Iterator[tuple[object, str]]:
     """Yield what would make an experiment meaningless, each with its row if it has one."""
     for column in map(str, utterances.columns):
         if column.lower().startswith("act_") or column in RESERVED:
@@ -126,11 +174,11 @@ def design_faults(utterances: pd.DataFrame) -> Iterator[tuple[object, str]]:
     for row, name in utterances.utterance[utterances.utterance.duplicated()].items():
         first = utterances.index[utterances.utterance == name][0]
         yield row, f"the utterance {name!r} is also in row {first}. Each needs its own id."
-    trained = set(utterances.keyword[utterances.split == "train"]) - {""}
-    for row, keyword in utterances.keyword.drop_duplicates().items():
-        if "|" in keyword:
-            yield row, f"the keyword {keyword!r} may not hold a vertical bar."
-    for row, keyword in utterances.keyword[utterances.split == "test"].drop_duplicates().items():
+    if test_only:
+        return
+    trained = set(each_word(utterances.keyword[utterances.split == "train"])) - {""}
+    tested = each_word(utterances.keyword[utterances.split == "test"])
+    for row, keyword in tested.drop_duplicates().items():
         if keyword and keyword not in trained:
             advice = "Correct its spelling, add tokens, or give it the split probe."
             yield row, f"the keyword {keyword!r} has no training token. {advice}"

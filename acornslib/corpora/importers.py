@@ -49,23 +49,24 @@ def _fields(regex: re.Pattern[str], file: Path) -> Row | None:
     return match.groupdict() if match else None
 
 
-def _with_one_keyword(
-    labelled: Iterable[tuple[str, str, Row]], keywords: Sequence[str], what: str
+def _with_keywords(
+    labelled: Iterable[tuple[str, str, Row]], keywords: Sequence[str], what: str, several: bool
 ) -> list[Row]:
-    """Keep the (place, label, row)s whose label holds exactly one keyword; report the others."""
+    """Keep the (place, label, row)s whose label has a keyword, or `several`; report the rest."""
     patterns = {k: re.compile(rf"(?<!\w){re.escape(fold(k))}(?!\w)") for k in keywords}
     rows, left_out = [], defaultdict(list)
     for place, label, row in labelled:
         found = [keyword for keyword, regex in patterns.items() if regex.search(fold(label))]
-        if len(found) == 1:
-            rows.append({**row, "keyword": clean(found[0])})
+        if len(found) == 1 or (found and several):
+            rows.append({**row, "keyword": "|".join(sorted(map(clean, found)))})
         else:
             left_out["two or more keywords" if found else "no keyword"].append(
                 f"{place}, {label!r}"
             )
     for reason, places in left_out.items():
-        notify(f"Left out {len(places)} {what} with {reason}. The first: {places[0]}.")
-    counts = Counter(row["keyword"] for row in rows)
+        advice = " --several-keywords keeps them." * (reason != "no keyword")
+        notify(f"Left out {len(places)} {what} with {reason}. The first: {places[0]}.{advice}")
+    counts = Counter(word for row in rows for word in row["keyword"].split("|"))
     if absent := [keyword for keyword in keywords if not counts[clean(keyword)]]:
         raise InputError(f"No {what} hold {', '.join(map(repr, absent))}. Is the spelling right?")
     return rows
@@ -116,8 +117,9 @@ def from_textgrids(
     keywords: Sequence[str],
     speaker_pattern: str | None = None,
     speaker_tier: str | None = None,
+    several: bool = False,
 ) -> list[Row]:
-    """Make an utterance of each interval that holds one keyword."""
+    """Make an utterance of each interval that holds one keyword, or `several`."""
     regex = _compile(speaker_pattern, ["speaker"]) if speaker_pattern else None
     labelled, faults, recordings = [], [], _recordings(folder)
     for file in _files(folder, [".textgrid"]):
@@ -137,10 +139,12 @@ def from_textgrids(
         except InputError as error:
             faults.append(str(error))
     refuse(faults)
-    return _with_one_keyword(labelled, keywords, "intervals")
+    return _with_keywords(labelled, keywords, "intervals", several)
 
 
-def from_caregiver(folder: Path, keywords: Sequence[str] | None = None) -> list[Row]:
+def from_caregiver(
+    folder: Path, keywords: Sequence[str] | None = None, several: bool = False
+) -> list[Row]:
     """Read `{XML,WAV}/Speaker-NN/`. Written from a description; it has not met a real file."""
     labelled, unusable, recordings = [], [], _recordings(folder)
     for file in _files(folder, [".xml"]):
@@ -165,7 +169,7 @@ def from_caregiver(folder: Path, keywords: Sequence[str] | None = None) -> list[
     if unusable:  # the published corpus is known to hold a bad record
         notify("\n".join([f"Left out {len(unusable)} records:", *unusable]))
     keywords = keywords or sorted({fold(tag) for _, tags, _ in labelled for tag in tags.split()})
-    return _with_one_keyword(labelled, keywords, "records")
+    return _with_keywords(labelled, keywords, "records", several)
 
 
 def write_manifest(rows: Sequence[Row], path: Path) -> None:

@@ -61,14 +61,16 @@ def _clips(table: Table, folder: Path) -> dict[Any, Clip]:
     }
 
 
-def _utterances(table: Table) -> pd.DataFrame:
-    frame = pd.DataFrame({column: table.names(column) for column in ("speaker", "keyword")})
+def _utterances(table: Table, test_only: bool) -> pd.DataFrame:
+    frame = pd.DataFrame({"speaker": table.names("speaker"), "keyword": table.keywords("keyword")})
     if table.text("utterance", required=False).any():
         frame["utterance"] = table.text("utterance").str.normalize("NFC")
     else:
         take = frame.groupby(["speaker", "keyword"]).cumcount() + 1
         frame["utterance"] = frame.speaker + "-" + frame.keyword + "-" + take.astype(str)
     frame["split"] = table.text("split", required=False).str.lower()
+    if test_only:
+        frame["split"] = frame.split.mask(frame.split.isin(["", "train"]), "test")
     for column in table.frame:
         if column not in REQUIRED + OPTIONAL:
             frame[column] = table.as_given(column)
@@ -150,10 +152,12 @@ def _notify_of_oddities(source: str, rows: pd.DataFrame) -> None:
         notify(f"{source}: {len(repeats)} rows repeat earlier audio, starting with {repeats[:10]}.")
 
 
-def from_table(table: Table, folder: Path, name: str, *, trusted: bool = False) -> Corpus:
+def from_table(
+    table: Table, folder: Path, name: str, *, trusted: bool = False, test_only: bool = False
+) -> Corpus:
     """Make a corpus. A `trusted` one gives the times of its clips, and is not decoded."""
-    utterances, clips = _utterances(table), _clips(table, folder)
-    for row, fault in design_faults(utterances):
+    utterances, clips = _utterances(table, test_only), _clips(table, folder)
+    for row, fault in design_faults(utterances, test_only):
         table.fault(row, fault)
     content = audio_digest(list(clips.values()))
 
@@ -175,7 +179,9 @@ def from_table(table: Table, folder: Path, name: str, *, trusted: bool = False) 
     return Corpus(name, utterances, seconds.to_numpy(), tuple(clips.values()), content)
 
 
-def read_manifest(path: Path, *, trusted: bool = False) -> Corpus:
+def read_manifest(path: Path, *, trusted: bool = False, test_only: bool = False) -> Corpus:
     table = read_table(path, required=REQUIRED, optional=OPTIONAL)
-    corpus = from_table(table, path.absolute().parent, path.name, trusted=trusted)
+    corpus = from_table(
+        table, path.absolute().parent, path.name, trusted=trusted, test_only=test_only
+    )
     return replace(corpus, sources=(path,))

@@ -15,7 +15,7 @@ from ..errors import InputError, progress, refuse
 from ..learners.choice import Choice
 from ..options import CONDITIONS, Design, Settings, as_design
 from ..speech.counts import Speech
-from .run import MAX_ROWS, as_table, follow, tested_rows
+from .run import MAX_ROWS, as_table, follow, tested_rows, to_test_on
 from .schedule import Schedule, make_schedule
 
 Conditions = str | Design | Iterable[str | Design] | Mapping[Any, str | Design]
@@ -67,7 +67,11 @@ def _fingerprint(speech: Speech) -> str:
 
 
 def run_each(
-    speech: Speech, designs: Mapping[str, Design], seeds: Sequence[int], choice: Choice
+    speech: Speech,
+    designs: Mapping[str, Design],
+    seeds: Sequence[int],
+    choice: Choice,
+    tests: Speech,
 ) -> Iterator[pd.DataFrame]:
     """Yield each run's table, in order. Every design is checked before any run starts."""
     members = [
@@ -76,7 +80,7 @@ def run_each(
         for seed in seeds
     ]
     choice.check(speech)
-    heard = _fingerprint(speech)
+    heard = [_fingerprint(each) for each in dict.fromkeys([speech, tests])]
 
     def entry(member: Member) -> Path:
         schedule = member.schedule
@@ -85,7 +89,7 @@ def run_each(
 
     def respond(member: Member, path: Path) -> dict[str, Any]:
         def run() -> dict[str, Any]:
-            return follow(choice.new(speech, member.seed), speech, member.schedule)
+            return follow(choice.new(speech, member.seed), speech, tests, member.schedule)
 
         return run() if choice.is_own else cached(path, run)
 
@@ -98,7 +102,7 @@ def run_each(
     try:
         done = progress(pool.map(respond, members, entries), "Training learners", len(members))
         for (name, design, seed, schedule), responses in zip(members, done, strict=True):
-            yield as_table(speech, design, seed, choice, schedule, responses, condition=name)
+            yield as_table(speech, tests, design, seed, choice, schedule, responses, condition=name)
     finally:
         pool.shutdown(cancel_futures=True)
 
@@ -110,6 +114,7 @@ def run_cohort(
     seeds: Iterable[int] = range(20),
     settings: Settings | None = None,
     learner: Any = None,
+    test_speech: Speech | None = None,
 ) -> pd.DataFrame:
     """Do `run_experiment` for each condition and seed, and return one table of activations.
 
@@ -123,6 +128,7 @@ def run_cohort(
         seeds: One learner for each, in every condition. Learners with one seed start alike.
         settings: The learners' settings; the defaults if unset.
         learner: As in `run_experiment`.
+        test_speech: Likewise.
 
     >>> from acornslib import encode, load_corpus
     >>> designs = {"early": Design(checkpoints=[9]), "late": Design(checkpoints=[90])}
@@ -132,13 +138,14 @@ def run_cohort(
     """
     designs, seeds = _named(conditions), _seeds(seeds)
     n_tests = [len(make_schedule(speech, each, 0).checkpoints) for each in designs.values()]
-    n_rows = len(seeds) * sum(n * len(tested_rows(speech, n)) for n in n_tests)
+    tests = to_test_on(speech, test_speech)
+    n_rows = len(seeds) * sum(n * len(tested_rows(tests, n)) for n in n_tests)
     if n_rows > MAX_ROWS:
         raise InputError(
             f"This cohort would give {n_rows:,} rows, over the limit of {MAX_ROWS:,}. Give fewer "
             "seeds or checkpoints, or use a sweep."
         )
-    tables = list(run_each(speech, designs, seeds, Choice.of(settings, learner)))
+    tables = list(run_each(speech, designs, seeds, Choice.of(settings, learner), tests))
     about = dict(tables[0].attrs)
     del about["design"], about["blocks"]
     about["conditions"] = {

@@ -22,7 +22,7 @@ from ..speech.counts import Speech
 from ..speech.features import count_pairs, mfcc_streams, seconds_needed
 from .schedule import make_schedule
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # 1 is the same, with fewer options and one keyword to each recent utterance
 
 
 @dataclass(eq=False)
@@ -54,10 +54,7 @@ class Model:
 
     def learn(self, speech: Speech, *, condition: str | Design = "blocked", seed: int = 0) -> Self:
         """Go on training, on speech encoded with this model's codebooks. `seed` orders it."""
-        ours, theirs = self.codebooks, speech.codebooks
-        if self.front_end != speech.front_end or (
-            ours and not (theirs and np.array_equal(ours.centres, theirs.centres))
-        ):
+        if not speech._is_encoded_as(self.front_end, self.codebooks):
             raise InputError(
                 "This speech was encoded with another front end than the model's. "
                 "Use encode(corpus, codebooks=model.codebooks)."

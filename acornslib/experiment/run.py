@@ -10,7 +10,8 @@ import pandas as pd
 from .. import __version__
 from .._io.cache import digest
 from ..activations import PREFIX
-from ..errors import InputError
+from ..corpora.corpus import each_word
+from ..errors import InputError, refuse
 from ..learners.choice import Choice, new_nmf
 from ..learners.classifiers import Classifier
 from ..learners.nmf import Learner
@@ -33,14 +34,38 @@ def tested_rows(speech: Speech, n_checkpoints: int) -> np.ndarray:
     return rows
 
 
-def _speaker_status(speech: Speech, schedule: Schedule, rows: np.ndarray, mixed: bool) -> pd.Series:
+def to_test_on(speech: Speech, test_speech: Speech | None) -> Speech:
+    """Return the speech whose tests a run takes, once it is sure that they can be answered."""
+    if test_speech is None:
+        return speech
+    if not isinstance(test_speech, Speech):
+        raise InputError(f"test_speech takes what encode returns, not {test_speech!r}.")
+    is_alike = test_speech._is_encoded_as(speech.front_end, speech.codebooks)
+    if not is_alike or test_speech.counts.shape[1] != speech.counts.shape[1]:
+        raise InputError(
+            "test_speech was encoded with another front end than the training speech. "
+            "Use encode(corpus, codebooks=speech.codebooks)."
+        )
+    refuse(
+        f"test_speech has the keyword {word!r}, which {speech.name} does not train. Correct its "
+        "spelling, or give it the split probe."
+        for word in each_word(test_speech.utterances.query("split == 'test'").keyword).unique()
+        if word not in speech.keywords
+    )
+    return test_speech
+
+
+def _speaker_status(
+    trained: pd.Series, tested: pd.Series, schedule: Schedule, mixed: bool
+) -> pd.Series:
     """Say for each checkpoint and test whether its speaker was unheard, current or past."""
-    speakers = pd.factorize(speech.utterances.speaker)[0]
-    heard, at = speakers[schedule.rows], np.array(schedule.checkpoints)[:, None]
+    speakers = pd.factorize(pd.concat([trained, tested]))[0]
+    heard, asked = speakers[schedule.rows], speakers[len(trained) :]
+    at = np.array(schedule.checkpoints)[:, None]
     first_heard = np.full(speakers.max() + 1, len(heard))
     np.minimum.at(first_heard, heard, np.arange(len(heard)))
-    current = mixed | (heard[at - 1] == speakers[rows])
-    status = np.where(first_heard[speakers[rows]] >= at, 0, np.where(current, 1, 2))
+    current = mixed | (heard[at - 1] == asked)
+    status = np.where(first_heard[asked] >= at, 0, np.where(current, 1, 2))
     return pd.Series(pd.array(["unheard", "current", "past"], dtype=str).take(status.ravel()))
 
 
@@ -51,6 +76,7 @@ def run_experiment(
     seed: int = 0,
     settings: Settings | None = None,
     learner: Any = None,
+    test_speech: Speech | None = None,
 ) -> pd.DataFrame:
     """Train one learner, test it frozen at each checkpoint, and return its raw activations.
 
@@ -62,6 +88,8 @@ def run_experiment(
         learner: A reading of NMF (`"calibrated"`, `"converged"`, `"joint"`), a baseline
             (`"naive-bayes"`, `"nearest-centroid"`) or `"module:function"`. Or any object with
             `partial_fit(X, y, classes=)` and `predict_proba(X)`, which is copied and left as it is.
+        test_speech: Take the tests of this in place of `speech`'s own: other voices, or the same
+            ones from `degrade`. It must be encoded with `codebooks=speech.codebooks`.
 
     Returns:
         One row for each checkpoint and test utterance, with `condition, seed, n_trained, utterance,
@@ -77,8 +105,9 @@ def run_experiment(
     schedule = make_schedule(speech, design, seed)
     if not choice.is_nmf:
         choice.check(speech)
-    responses = follow(choice.new(speech, seed), speech, schedule)
-    return as_table(speech, design, seed, choice, schedule, responses)
+    tests = to_test_on(speech, test_speech)
+    responses = follow(choice.new(speech, seed), speech, tests, schedule)
+    return as_table(speech, tests, design, seed, choice, schedule, responses)
 
 
 def run_and_finish(
@@ -87,9 +116,9 @@ def run_and_finish(
     """Return a run's activations, and its learner, trained on past the last checkpoint."""
     schedule = make_schedule(speech, design, seed)
     learner = new_nmf(speech, settings, seed)
-    responses = follow(learner, speech, schedule)
+    responses = follow(learner, speech, speech, schedule)
     _train_until(len(schedule.rows), learner, speech, schedule)
-    return as_table(speech, design, seed, Choice.of(settings), schedule, responses), learner
+    return as_table(speech, speech, design, seed, Choice.of(settings), schedule, responses), learner
 
 
 def _train_until(
@@ -100,13 +129,13 @@ def _train_until(
 
 
 def follow(
-    learner: Learner | Classifier, speech: Speech, schedule: Schedule
+    learner: Learner | Classifier, speech: Speech, tests: Speech, schedule: Schedule
 ) -> dict[str, np.ndarray]:
     """Return `activations`, keywords x checkpoints x tests, and, with probes, `familiarity`."""
-    rows = tested_rows(speech, len(schedule.checkpoints))
+    rows = tested_rows(tests, len(schedule.checkpoints))
     test_counts, has_probes = (
-        as_counts(speech.counts[rows]),
-        (speech.utterances.split == "probe").any(),
+        as_counts(tests.counts[rows]),
+        (tests.utterances.split == "probe").any(),
     )
     activations = np.empty((len(speech.keywords), len(schedule.checkpoints), len(rows)))
     familiarity = []
@@ -120,6 +149,7 @@ def follow(
 
 def as_table(
     speech: Speech,
+    tests: Speech,
     design: Design,
     seed: int,
     choice: Choice,
@@ -128,9 +158,9 @@ def as_table(
     condition: str | None = None,
 ) -> pd.DataFrame:
     """Label what `follow` returned, and record how it was made."""
-    rows, activations = tested_rows(speech, len(schedule.checkpoints)), responses["activations"]
-    has_probes = (speech.utterances.split == "probe").any()
-    repeated = speech.utterances.iloc[np.tile(rows, len(schedule.checkpoints))]
+    rows, activations = tested_rows(tests, len(schedule.checkpoints)), responses["activations"]
+    has_probes = (tests.utterances.split == "probe").any()
+    repeated = tests.utterances.iloc[np.tile(rows, len(schedule.checkpoints))]
     repeated = repeated.reset_index(drop=True)
     columns = {
         "condition": design.condition if condition is None else condition,
@@ -138,7 +168,9 @@ def as_table(
         "n_trained": np.repeat(schedule.checkpoints, len(rows)),
         **{name: repeated.pop(name) for name in ("utterance", "speaker", "keyword")},
         **{PREFIX + name: activations[k].ravel() for k, name in enumerate(speech.keywords)},
-        "speaker_status": _speaker_status(speech, schedule, rows, design.mixed),
+        "speaker_status": _speaker_status(
+            speech.utterances.speaker, tests.utterances.speaker.iloc[rows], schedule, design.mixed
+        ),
         **{name: repeated[name] for name in repeated if name != "split" or has_probes},
     }
     if len(responses["familiarity"]):
@@ -156,4 +188,6 @@ def as_table(
         else asdict(design),
         "blocks": asdict(schedule.blocks),
     }
+    if tests is not speech:
+        table.attrs |= {"test_corpus": tests.name, "test_corpus_digest": tests._digest}
     return table

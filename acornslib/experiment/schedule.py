@@ -111,6 +111,8 @@ def _designed_rows(
 ) -> tuple[np.ndarray, dict[str, int]]:
     utterances = speech.utterances
     keywords = pd.factorize(utterances.keyword)[0]
+    if utterances.keyword[utterances.split == "train"].str.contains("|", regex=False).any():
+        keywords[:] = 0  # several to an utterance cannot be dealt in rounds, and are shuffled
     sequences = {}
     for speaker in speech.speakers:
         rows = np.flatnonzero((utterances.speaker == speaker) & (utterances.split == "train"))
@@ -167,6 +169,8 @@ def _checkpoints(design: Design, blocks: Blocks, n_keywords: int) -> list[int]:
 def make_schedule(speech: Speech, design: Design, seed: int) -> Schedule:
     if not isinstance(speech, Speech):
         raise InputError(f"This takes what encode returns, not {speech!r}.")
+    if not speech.keywords:
+        raise InputError(f"{speech.name} has no training utterances, and can only be test_speech.")
     rng = np.random.default_rng([p.checked("seed", seed, p.whole(0, 2**32)), 1])
     if design.utterance_order:
         rows, amounts = _listed_rows(speech, design.utterance_order)

@@ -47,10 +47,12 @@ def summarise(activations: pd.DataFrame, thresholds: Sequence[float] = THRESHOLD
     judged = judged._replace(rows=rows)
     by = ["n_trained", "speaker", "keyword"]
     cells = rows.groupby(by)
-    tokens = rows.assign(half=cells.cumcount() % 2, crisp=judged.crisp * 1.0, fuzzy=judged.fuzzy)
+    tokens = rows.assign(half=cells.cumcount() % 2, crisp=judged.crisp, fuzzy=judged.fuzzy)
     keywords = tabulate(judged, by, [(0.0, 0.0)])[[*by, "n", "chance", "crisp", "fuzzy"]]
     halves = tokens.fuzzy.where(tokens.half == 1).groupby(cells.ngroup())
     pairs = [(theta, 0.0) for theta in thresholds] + [(0.0, theta) for theta in thresholds]
+    if (judged.target < 0).any():  # thresholds need one keyword
+        pairs = []
     return Summary(
         keywords.assign(fuzzy_half=halves.mean().to_numpy()),
         tabulate(judged, by[:2], dict.fromkeys([(0.0, 0.0), *pairs])),

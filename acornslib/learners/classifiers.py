@@ -12,6 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from .._io.cache import digest
+from .._io.cells import words_in
 from ..errors import InputError
 from .baselines import BASELINES
 
@@ -115,13 +116,18 @@ class Classifier:
         return counts.toarray() if self._needs_dense else counts.copy()
 
     def partial_fit(self, counts: sparse.csr_array, keywords: Sequence[str]) -> None:
-        """Teach one utterance at a time, so that where the checkpoints fall changes nothing."""
+        """Teach one utterance at a time, so that where the checkpoints fall changes nothing.
+
+        An utterance with several keywords is given once for each.
+        """
         for start in range(0, len(keywords), self._step):
             part = slice(start, start + self._step)
+            named = [words_in(cell) for cell in keywords[part]]
+            rows = np.repeat(np.arange(len(named)), list(map(len, named)))
             with _blamed(self.name, f"in partial_fit, after {self.n_trained} utterances"):
                 self._own.partial_fit(
-                    self._given(counts[part]),
-                    np.array(keywords[part]),
+                    self._given(counts[start + rows]),
+                    np.concatenate(named),
                     classes=np.array(self.keywords),
                 )
             self.n_trained += len(keywords[part])

@@ -64,11 +64,11 @@ class Scratch(NamedTuple):
 
 
 @compiled
-def _scratch(indptr: np.ndarray, width: int) -> Scratch:
+def _scratch(indptr: np.ndarray, n_labels: int, width: int) -> Scratch:
     longest = 0
     for u in range(len(indptr) - 1):
         longest = max(longest, indptr[u + 1] - indptr[u])
-    n = longest + 1 + 2 * LANES  # the keyword's row, the padding, and the prefetch
+    n = longest + n_labels + 2 * LANES  # with the padding, and the prefetch
     return Scratch(
         np.zeros(n, np.int32),
         np.zeros(n, np.float32),
@@ -86,8 +86,7 @@ def _take(work: Scratch, indices: np.ndarray, data: np.ndarray, first: int, last
     rows, counts = indices[first:last], data[first:last]
     for i in range(n):
         work.rows[i], work.counts[i] = rows[i], counts[i]
-    for i in range(n, n + 1 + LANES):
-        work.counts[i] = 0
+    work.counts[n : n + LANES] = 0
     return n
 
 
@@ -170,33 +169,42 @@ def _learn_one(
     floor: float,
     work: Scratch,
     n: int,
+    n_labels: int,
     g: np.ndarray,
     n_iterations: int,
     n_joint: int,
     ahead: np.ndarray,
 ) -> None:
-    """Learn the utterance in the work space: n rows, of which the last is its keyword's."""
+    """Learn the utterance in the work space: n rows, of which the last are its keywords'."""
     mass = column_sums[0] + column_sums[1] + floor * len(K)
     for iteration in range(n_iterations):
         g /= mass
         _explain(K, floor, work, n, g, iteration == 0, _part(ahead, iteration, n_iterations))
     # Each further pass shares out the counts, as C, and leaves K + C in the work space.
-    keyword_row, added, to_keyword = K[work.rows[n - 1]], np.zeros(len(g)), np.zeros(len(g))
+    added, to_labels = np.zeros(len(g)), np.zeros((n_labels, len(g)))
     for iteration in range(1 + n_joint):
         g /= mass + added
         _explain(K, floor, work, n, g, False, ahead[:0])
         gains = work.weights / np.float32(decay)
         for j in range(len(g)):
             added[j] = g[j] / decay
-            to_keyword[j] = (keyword_row[j] + to_keyword[j] + floor) * gains[j] * work.ratios[n - 1]
+        for label in range(n_labels):
+            old, new, ratio = (
+                K[work.rows[n - 1 - label]],
+                to_labels[label],
+                work.ratios[n - 1 - label],
+            )
+            for j in range(len(g)):
+                new[j] = (old[j] + new[j] + floor) * gains[j] * ratio
         for i in range(0, n, LANES):
             regrow_rows(work.gathered, i, K, work.rows, floor, gains, work.ratios)
             if iteration == n_joint:
                 for lane in range(min(LANES, n - i)):
                     store_row(work.gathered, i, lane, K, work.rows[i + lane])
+    to_keywords = to_labels.sum(axis=0)
     for j in range(len(g)):
-        column_sums[0, j] += max(added[j] - to_keyword[j], 0.0)
-        column_sums[1, j] += to_keyword[j]
+        column_sums[0, j] += max(added[j] - to_keywords[j], 0.0)
+        column_sums[1, j] += to_keywords[j]
 
 
 @compiled
@@ -219,10 +227,11 @@ def learn(
     """Learn the last `len(starts)` utterances in place, and return the new decay.
 
     `starts` is steps x memory x rank: the first h of each utterance that a step learns from.
-    Utterances before those are the ones still in memory.
+    Utterances before those are the ones still in memory. `keyword_rows` has a line for each
+    utterance, filled up with -1.
     """
     n_steps, memory, rank = starts.shape
-    work = _scratch(indptr, K.shape[1])
+    work = _scratch(indptr, keyword_rows.shape[1], K.shape[1])
     for step in range(n_steps):
         decay *= forgetting
         if decay < FOLD_BELOW:
@@ -232,9 +241,17 @@ def learn(
         newest = len(keyword_rows) - n_steps + step
         for u in range(max(0, newest - memory + 1), newest + 1):
             n = _take(work, indices, data, indptr[u], indptr[u + 1])
-            work.rows[n], work.counts[n] = keyword_rows[u], label_count
+            n_labels = 0
+            for row in keyword_rows[u]:
+                n_labels += row >= 0
+            for label in range(n_labels):
+                work.rows[n], work.counts[n] = keyword_rows[u, label], label_count / n_labels
+                n += 1
+            work.counts[n : n + LANES] = 0
             g, ahead = starts[step, newest - u].copy(), _following(indptr, indices, u)
-            _learn_one(K, column_sums, decay, floor, work, n + 1, g, n_iterations, n_joint, ahead)
+            _learn_one(
+                K, column_sums, decay, floor, work, n, n_labels, g, n_iterations, n_joint, ahead
+            )
     return decay
 
 
@@ -315,7 +332,7 @@ def respond(
     n_acoustic = len(K) - activations.shape[1]
     acoustic_mass = column_sums[0] + floor * n_acoustic
     first_g = 1 / (column_sums[0] + column_sums[1] + floor * len(K))
-    work = _scratch(indptr, K.shape[1])
+    work = _scratch(indptr, 0, K.shape[1])
     g = np.empty(rank)
     for u in range(len(activations)):
         n = _take(work, indices, data, indptr[u], indptr[u + 1])

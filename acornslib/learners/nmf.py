@@ -24,6 +24,8 @@ Testing uses the acoustic rows Wa alone, changes nothing and draws no random num
     repeat test_iterations:  h_j <- h_j * [sum_i Wa_ij v_i / (Wa h)_i] / sum_i Wa_ij
     activations = Wk h
 
+Several keywords in one utterance share the label's mass equally.
+
 The papers do not give their update rule; both of these are reconstructions.
 """
 
@@ -40,6 +42,7 @@ import numpy as np
 from scipy import sparse
 
 from .._io import parameters as p
+from .._io.cells import words_in
 from ..errors import InputError, notify
 from ..options import NMF, Settings
 from ..speech.counts import as_counts
@@ -117,7 +120,7 @@ class Learner:
         self._rng = np.random.default_rng([p.checked("seed", seed, p.whole(0, 2**32)), 0])
         self._decay = 1.0
         self._recent = sparse.csr_array((0, self.n_features), dtype=np.float32)
-        self._recent_rows = np.zeros(0, np.int64)
+        self._recent_rows = np.zeros((0, 1), np.int64)
 
         rank = self.settings.rank
         self._K = _aligned_zeros(self.n_features + len(keywords), rank)
@@ -154,18 +157,26 @@ class Learner:
             )
         return counts
 
+    def _label_rows(self, keywords: Sequence[str]) -> np.ndarray:
+        """Give K's rows for the recent utterances' keywords and then these, filled up with -1."""
+        row_of = {keyword: self.n_features + k for k, keyword in enumerate(self.classes_.tolist())}
+        named = [[each] if each in row_of else words_in(str(each)) or [each] for each in keywords]
+        p.refuse_unknown({word: None for words in named for word in words}, row_of, "keyword")
+        lines = [*self._recent_rows.tolist(), *([row_of[word] for word in each] for each in named)]
+        width = max(map(len, lines), default=1)
+        return np.array([line + [-1] * (width - len(line)) for line in lines], np.int64).reshape(
+            -1, width
+        )
+
     def partial_fit(self, counts: Any, keywords: Sequence[str], classes: Any = None) -> Self:
         """Learn the rows of `counts` in order. Splitting a call anywhere changes nothing.
 
-        `classes` is there for scikit-learn's sake: the learner already has its keywords.
+        A keyword `ball|cow` names two. `classes` is there for scikit-learn's sake, and is not used.
         """
         counts, settings = self._counts(counts), self.settings
-        row_of = {keyword: self.n_features + k for k, keyword in enumerate(self.classes_.tolist())}
         if len(keywords) != counts.shape[0]:
             raise InputError(f"There are {counts.shape[0]} utterances, {len(keywords)} keywords.")
-        p.refuse_unknown(dict.fromkeys(keywords), row_of, "keyword")
-        rows = np.array([*self._recent_rows, *(row_of[keyword] for keyword in keywords)], np.int64)
-        n_recent = len(self._recent_rows)
+        rows, n_recent = self._label_rows(keywords), len(self._recent_rows)
         if n_recent:
             counts = as_counts(sparse.vstack([self._recent, counts]))
         for start in range(n_recent, len(rows), STEPS_AT_ONCE):
@@ -283,7 +294,10 @@ class Learner:
         learner._K[:, : learner.settings.rank] = state["counts"]
         learner._column_sums[:] = state["column_sums"]
         learner._recent = learner._counts(state["recent_counts"])
-        learner._recent_rows = state["recent_rows"]
-        if not all(learner.n_features <= row < len(learner._K) for row in learner._recent_rows):
+        rows = state["recent_rows"]
+        learner._recent_rows = rows = rows[:, None] if rows.ndim == 1 else rows
+        is_label = (learner.n_features <= rows) & (rows < len(learner._K))
+        is_in_order = (is_label[:, 1:] <= is_label[:, :-1]).all() and is_label[:, 0].all()
+        if not (is_in_order and (is_label | (rows == -1)).all()):
             raise ValueError("a remembered keyword is out of range")
         return learner

@@ -124,6 +124,7 @@ def speech_label(corpus: str) -> str:
     known = {
         "synthetic": "synthetic speech (text-to-speech)",
         "caregiver-y2": "real sentences (caregiver-y2)",
+        "caregiver-y2-full": "real sentences with 50 keywords (caregiver-y2-full)",
         "fsdd": "real digits (fsdd)",
     }
     return known.get(corpus, f"your recordings ({Path(corpus).name})")

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ..corpora.corpus import complete_utterances, design_faults
+from ..corpora.corpus import complete_utterances, design_faults, each_word, positions_of
 from ..errors import InputError, refuse
 from ..options import FrontEnd
 from .codebooks import Codebooks
@@ -39,7 +39,8 @@ class Speech:
 
     Attributes:
         utterances: One row an utterance, with `speaker` and `keyword`. `utterance` and `split`
-            are made if absent. Other columns travel on into the activations.
+            are made if absent. A keyword `ball|cow` names two. Other columns travel on into the
+            activations.
         counts: SciPy CSR, in the same row order.
         name: The corpus's name, for provenance.
         front_end: What made the counts, if `encode` did.
@@ -58,12 +59,19 @@ class Speech:
             raise InputError(
                 f"There are {len(utterances)} utterances, but {counts.shape[0]} rows of counts."
             )
-        refuse(fault for _, fault in design_faults(utterances))
+        test_only = not (utterances.split == "train").any()
+        refuse(fault for _, fault in design_faults(utterances, test_only))
         object.__setattr__(self, "utterances", utterances.reset_index(drop=True))
         object.__setattr__(self, "counts", counts)
 
     def __repr__(self) -> str:
         return f"<Speech {self.name!r}: {self.counts.shape[0]} x {self.counts.shape[1]} counts>"
+
+    def _is_encoded_as(self, front_end: FrontEnd | None, codebooks: Codebooks | None) -> bool:
+        """Say whether these counts mean what those of another front end's speech or model do."""
+        ours = self.codebooks
+        same_centres = not codebooks or (ours and np.array_equal(ours.centres, codebooks.centres))
+        return self.front_end == front_end and bool(same_centres)
 
     def select(self, rows: Any) -> Self:
         """Keep some utterances: give their positions, or true or false for each one.
@@ -73,17 +81,14 @@ class Speech:
         >>> speech.select(speech.utterances.speaker == "B").speakers
         ['B']
         """
-        try:
-            positions = np.arange(len(self.utterances))[np.asarray(rows)]
-        except IndexError as error:
-            raise InputError(f"These are not rows of {self.name}: {error}") from None
+        positions = positions_of(rows, len(self.utterances), self.name)
         utterances = self.utterances.iloc[positions].reset_index(drop=True)
         return replace(self, utterances=utterances, counts=self.counts[positions])
 
     @functools.cached_property
     def keywords(self) -> list[str]:
         """The keywords that can be trained, in alphabetical order."""
-        return sorted(self.utterances.keyword[self.utterances.split == "train"].unique())
+        return sorted(set(each_word(self.utterances.keyword[self.utterances.split == "train"])))
 
     @functools.cached_property
     def speakers(self) -> list[str]:

@@ -90,7 +90,7 @@ def label_frames(
     return labels, replace(Codebooks.from_state(state), front_end=front_end)
 
 
-def _batches(clips: Sequence[Clip]) -> Iterator[list[np.ndarray]]:
+def _batches(clips: Sequence[Clip | np.ndarray]) -> Iterator[list[np.ndarray]]:
     batch: list[np.ndarray] = []
     with ClipReader() as reader:
         for clip in progress(clips, "Turning sound into features"):
@@ -102,7 +102,7 @@ def _batches(clips: Sequence[Clip]) -> Iterator[list[np.ndarray]]:
         yield batch
 
 
-def _streams(clips: Sequence[Clip], front_end: FrontEnd) -> list[np.ndarray]:
+def _streams(clips: Sequence[Clip | np.ndarray], front_end: FrontEnd) -> list[np.ndarray]:
     """Decode each batch while a second thread transforms the one before."""
     # One thread for BLAS: more would change its rounding, and k-means would magnify that.
     jobs: list[Future[list[np.ndarray]]] = []
@@ -118,6 +118,11 @@ def _streams(clips: Sequence[Clip], front_end: FrontEnd) -> list[np.ndarray]:
 def label_audio(corpus: Corpus, front_end: FrontEnd, codebooks: Codebooks | None) -> dict[str, Any]:
     """Label every frame, and return the labels with their codebooks, ready to store."""
     train = corpus.utterances.split == "train"
+    if not codebooks and not train.any():
+        raise InputError(
+            f"{corpus.name} has no training utterances to make codebooks from. Use those of the "
+            "speech that is trained on: encode(corpus, codebooks=speech.codebooks)."
+        )
     if front_end.codebook_speakers and not codebooks:
         speakers = corpus.utterances.speaker
         refuse_unknown(front_end.codebook_speakers, speakers[train].unique(), "training speaker")

@@ -48,20 +48,29 @@ def _decibels(power: np.ndarray) -> np.ndarray:
     return np.maximum(levels, levels.max() - _RANGE_DB)
 
 
-def log_mel_spectra(clips: Sequence[np.ndarray], front_end: FrontEnd) -> list[np.ndarray]:
+def level_of(samples: np.ndarray) -> float:
+    """Return the root mean square."""
+    return float(np.sqrt(np.mean(np.square(samples, dtype=np.float64))))
+
+
+def log_mel_spectra(
+    clips: Sequence[np.ndarray], front_end: FrontEnd, levels: Sequence[float] = ()
+) -> list[np.ndarray]:
     """Return each clip's spectrogram in dB, mel bands x frames, with its level normalised.
 
     The clips share one transform, which is several times faster than one each. Every clip
-    starts on a frame, and frames that reach into the next clip are dropped.
+    starts on a frame, and frames that reach into the next clip are dropped. `levels` stand in for
+    the clips' own.
     """
     from scipy import fft, signal  # slow to import, and needed only where there is audio
 
     window, hop = (RATE_HZ * ms // 1000 for ms in (front_end.window_ms, front_end.hop_ms))
     starts = np.cumsum([0] + [-(-len(clip) // hop) for clip in clips])
     joined = np.zeros(starts[-1] * hop, np.float32)
-    for start, clip in zip(starts * hop, clips, strict=False):
-        rms = np.sqrt(np.mean(np.square(clip, dtype=np.float64)))
-        joined[start : start + len(clip)] = clip * float(LEVEL_RMS / rms)
+    for start, clip, level in zip(
+        starts * hop, clips, levels or map(level_of, clips), strict=False
+    ):
+        joined[start : start + len(clip)] = clip * (LEVEL_RMS / level)
     frames = np.lib.stride_tricks.sliding_window_view(joined, window)[::hop]
     spectrum = fft.rfft(frames * signal.get_window("hamming", window)).astype(np.complex64).T
     power = _mel_filters(window, front_end.n_mels) @ (spectrum.real**2 + spectrum.imag**2)
@@ -71,7 +80,9 @@ def log_mel_spectra(clips: Sequence[np.ndarray], front_end: FrontEnd) -> list[np
     ]
 
 
-def mfcc_streams(clips: Sequence[np.ndarray], front_end: FrontEnd) -> list[np.ndarray]:
+def mfcc_streams(
+    clips: Sequence[np.ndarray], front_end: FrontEnd, levels: Sequence[float] = ()
+) -> list[np.ndarray]:
     """Return each clip's MFCCs and their two deltas, frames x streams x coefficients."""
     from scipy import fft, signal
 
@@ -79,7 +90,7 @@ def mfcc_streams(clips: Sequence[np.ndarray], front_end: FrontEnd) -> list[np.nd
     margin = _DELTA_WIDTH // 2
     padded = [
         spectra[:, np.arange(-margin, spectra.shape[1] + margin).clip(0, spectra.shape[1] - 1)]
-        for spectra in log_mel_spectra(clips, front_end)
+        for spectra in log_mel_spectra(clips, front_end, levels)
     ]
     static = fft.dct(np.hstack(padded), axis=0, norm="ortho")[: front_end.n_mfcc]
     deltas = [

@@ -130,6 +130,11 @@ def test_running_chapters():
     assert len(list(Path("figures").glob("*.pdf"))) == 3
 
 
+def test_choosing_a_learner():
+    follow("learners")
+    assert pd.read_csv("claims.csv").query("claim == 1").ours.item() > 0.3
+
+
 def test_sweeps():
     assert len(follow("sweeps")["runs"]) == 4
 

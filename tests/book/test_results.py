@@ -71,6 +71,7 @@ print((fresh["labels"] == shipped["labels"]).all())
 ORDER = {"block_lengths": 9, "forgetting_rates": 1, "familiarisation_rates": 0.9}
 SAMPLES = [
     ("multiverse", "synthetic", {"n_samples": 1}),
+    ("carriers", None, {"n_seeds": 1, "n_carriers": "[1,3]"}),
     ("frequency", "synthetic", {"n_seeds": 1}),
     ("controls", "synthetic", {"n_seeds": 1, "n_order_seeds": 1}),
     ("talkers", "synthetic", {"n_seeds": 1, "max_talkers": 2}),

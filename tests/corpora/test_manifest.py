@@ -88,7 +88,7 @@ def test_every_fault_is_listed_at_once(recordings):
         (11, "split", "tset"),
         (12, "keyword", "schoen"),
         (12, "split", "test"),
-        (13, "keyword", "a|b"),
+        (13, "keyword", " | "),
         (14, "end_s", -1),
     ]:
         recordings.loc[row, column] = value
@@ -106,7 +106,7 @@ def test_every_fault_is_listed_at_once(recordings):
         "row 12: the utterance 'u0' is also in row 2",
         "row 13: split is 'tset'. Did you mean 'test'?",
         "row 14: the keyword 'schoen' has no training token",
-        "row 15: the keyword 'a|b' may not hold a vertical bar",
+        "row 15: keyword is empty",
         "row 16: end_s is '-1.0'. It must come after start_s",
         "the column 'act_x' would clash",
     ]:

@@ -36,10 +36,8 @@ def test_every_verdict_has_a_symbol():
     assert list(SYMBOLS) == VERDICTS
 
 
-def test_converged_verdicts_stand_only_beside_the_runs_that_they_belong_to():
+def test_stored_verdicts_stand_beside_live_ones_only_if_asked_for():
     checks = notebook.read_stored("scorecard", "checks")
     checks = checks.query("corpus == 'synthetic' and reading == 'calibrated'")
-    assert "Converged: " in notebook.verdict_table(checks, [1]).data
-    assert (
-        "Converged" not in notebook.verdict_table(checks.assign(ours=checks.ours + 0.01), [1]).data
-    )
+    assert "Converged: " in notebook.verdict_table(checks, [1], beside="synthetic").data
+    assert "Converged" not in notebook.verdict_table(checks, [1], beside="mine.csv").data
