@@ -1,6 +1,13 @@
 format: jb-book
 root: book/index
 parts:
+  - caption: Scoring children
+    numbered: 1
+    chapters:
+      - file: book/your-infants
+      - file: book/peekbank
+      - file: book/power
+      - file: book/infants
   - caption: The model
     numbered: 1
     chapters:
@@ -29,23 +36,17 @@ parts:
       - file: book/order
       - file: book/frequency
       - file: book/vocabulary
-  - caption: Real children
-    numbered: 1
-    chapters:
-      - file: book/infants
-      - file: book/peekbank
-      - file: book/your-infants
-      - file: book/power
       - file: book/listening
       - file: book/noise
   - caption: Manual
     chapters:
       - file: book/manual/chapters
-      - file: book/manual/recordings
       - file: book/manual/gaze
+      - file: book/manual/recordings
       - file: book/manual/other-data
       - file: book/your-model
       - file: book/manual/learners
+      - file: book/manual/listening
       - file: book/manual/sweeps
       - file: book/manual/formats
       - file: book/manual/speed
@@ -54,4 +55,5 @@ parts:
   - caption: Reference
     chapters:
       - file: book/glossary
+      - file: book/figures
       - file: book/bibliography

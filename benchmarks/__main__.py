@@ -12,6 +12,7 @@ BENCHMARKS = {
     "learners": one_run.learners,
     "start-up": around.start_up,
     "front-end": around.front_end,
+    "many-words": around.many_words,
     "scoring": around.scoring,
     "growth": around.growth,
     "tables": reading.tables,

@@ -112,3 +112,13 @@ def growth() -> None:
         report(
             f"Memory that the {name} run adds to {data_mb:.0f} MB of counts", f"{peak_mb:8.0f} MB"
         )
+
+
+def many_words() -> None:
+    """A whole command on 50 keywords, with the larger of the settings that the book compares."""
+    with tempfile.TemporaryDirectory() as folder:
+        command = [ACORNS, "run", "caregiver-y2-full", "-o", f"{folder}/run.parquet"]
+        for option in ("rank=150", "forgetting=0.9995", "test_iterations=20"):
+            command += ["--set", option]
+        seconds, peak = cost_of(*command)
+    report("acorns run caregiver-y2-full", f"{seconds:8.1f} s of CPU {peak:6.0f} MB")

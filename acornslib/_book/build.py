@@ -57,8 +57,8 @@ def shipped_chapters() -> dict[str, Path]:
     return {path.stem: path for path in [*listed, *sorted(shipped("book").glob("*.ipynb"))]}
 
 
-def execute(path: Path, parameters: Mapping[str, Any]) -> None:
-    """Execute a notebook in place."""
+def execute(path: Path, parameters: Mapping[str, Any], folder: Path | None = None) -> None:
+    """Execute a notebook in place. Its paths count from `folder`, or else from its own."""
     for name in ("ACORNS_CACHE", "ACORNS_DATA"):  # it runs in its own folder
         if os.environ.get(name):
             os.environ[name] = str(Path(os.environ[name]).absolute())
@@ -70,7 +70,7 @@ def execute(path: Path, parameters: Mapping[str, Any]) -> None:
             progress_bar=False,
             config=_ENCRYPTED,
             extra_arguments=["--IPKernelApp.log_level=CRITICAL"],  # it logs its own shutdown
-            resources={"metadata": {"path": str(path.parent)}},  # `cwd` would move every thread
+            resources={"metadata": {"path": str(folder or path.parent)}},  # `cwd` moves all threads
         )
     except papermill.PapermillExecutionError as error:
         if error.ename == InputError.__name__:

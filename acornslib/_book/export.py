@@ -1,7 +1,9 @@
-"""Saving the charts of an executed chapter as SVG, PDF or PNG."""
+"""Saving charts, such as those of an executed chapter, as SVG, PDF or PNG."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import vl_convert
 
@@ -9,7 +11,17 @@ from .._io.files import replacing
 from ..errors import InputError
 from ..notebook.renderer import VEGA
 
-PNG_SCALE = 4  # about 300 dpi at the size on screen
+PNG_PPI = 384  # four dots for each pixel on screen
+FORMATS: dict[str, Callable[[Any], bytes]] = {
+    ".svg": lambda vega: vl_convert.vega_to_svg(vega).encode(),
+    ".pdf": vl_convert.vega_to_pdf,
+    ".png": lambda vega: vl_convert.vega_to_png(vega, scale=72 / 96, ppi=PNG_PPI),
+}
+
+
+def save_chart(vega: dict[str, Any], path: Path) -> None:
+    with replacing(path) as partial:
+        partial.write_bytes(FORMATS[path.suffix.lower()](vega))
 
 
 def save_charts(notebook: Path, folder: Path, suffix: str) -> list[Path]:
@@ -21,13 +33,7 @@ def save_charts(notebook: Path, folder: Path, suffix: str) -> list[Path]:
     specs = [output[VEGA] for output in outputs if VEGA in output]
     if not specs:
         raise InputError(f"{notebook} holds no charts. Has it been executed?")
-    convert = {
-        "svg": lambda spec: vl_convert.vega_to_svg(spec).encode(),
-        "pdf": vl_convert.vega_to_pdf,
-        "png": lambda spec: vl_convert.vega_to_png(spec, scale=PNG_SCALE),
-    }[suffix]
     paths = [folder / f"{notebook.stem}-{n + 1}.{suffix}" for n in range(len(specs))]
     for spec, path in zip(specs, paths, strict=True):
-        with replacing(path) as partial:
-            partial.write_bytes(convert(spec))
+        save_chart(spec, path)
     return paths

@@ -1,4 +1,4 @@
-"""The Sphinx side: charts drawn with no network, and options documented from their fields."""
+"""The Sphinx side: charts with no network, each answer at the top, and documented options."""
 
 import dataclasses
 import html
@@ -11,12 +11,28 @@ from docutils import nodes
 
 from .._io.parameters import Checked
 from ..notebook.renderer import VEGA
+from .glossary import link_first_uses
 
 STATIC = Path(__file__).parent / "static"
 
 
+def chart_html(vega: dict[str, Any]) -> str:
+    """Put a chart's spec in a page, for `charts.js` to draw."""
+    spec = json.dumps(vega, separators=(",", ":")).replace("<", "\\u003c")
+    alt_text = html.escape(vega.get("description", "A chart."))
+    return (
+        f'<figure class="chart" aria-label="{alt_text}"><div></div>'
+        f'<script type="application/json">{spec}</script><noscript>{alt_text}</noscript></figure>'
+    )
+
+
+def vega_script() -> str:
+    code = vl_convert.javascript_bundle()  # type: ignore[call-arg]
+    return f"(() => {{\n{code}\n}})();"  # its top-level names clash with Sphinx's
+
+
 class ChartPlugin:
-    """A myst-nb plugin that puts a chart's spec in the page, for `charts.js` to draw."""
+    """The myst-nb plugin for charts."""
 
     mime_priority_overrides: ClassVar[list[tuple[str, str, int]]] = [("html", VEGA, 1)]
 
@@ -24,29 +40,35 @@ class ChartPlugin:
     def handle_mime(renderer: Any, data: Any, inline: bool) -> list[nodes.Element] | None:
         if data.mime_type != VEGA:
             return None
-        spec = json.dumps(data.content, separators=(",", ":")).replace("<", "\\u003c")
-        alt_text = html.escape(data.content.get("description", "A chart."))
-        figure = (
-            f'<figure class="chart" aria-label="{alt_text}"><div></div>'
-            "<script "
-            f'type="application/json">{spec}</script><noscript>{alt_text}</noscript></figure>'
-        )
-        return [nodes.raw("", figure, format="html")]
+        return [nodes.raw("", chart_html(data.content), format="html")]
+
+
+def _put_the_answer_first(_: Any, doctree: Any) -> None:
+    """A chapter's answer is computed last, in the cell tagged `answer`. Show it before any code."""
+    cells = [node for node in doctree.findall(nodes.container) if "cell" in node["classes"]]
+    answer = next((cell for cell in cells if "tag_answer" in cell["classes"]), None)
+    if answer is not None:
+        page = doctree.next_node(nodes.section)
+        answer.parent.remove(answer)
+        later = (isinstance(node, nodes.section | nodes.container) for node in page.children)
+        page.insert([*later, True].index(True), answer)
 
 
 def _add_static_files(app: Any) -> None:
     app.config.html_static_path.append(str(STATIC))
     bundle = Path(app.outdir, "_static", "vega-bundle.js")
     bundle.parent.mkdir(parents=True, exist_ok=True)
-    code = vl_convert.javascript_bundle()  # type: ignore[call-arg]
-    bundle.write_text(
-        f"(() => {{\n{code}\n}})();", "utf-8"
-    )  # its top-level names clash with Sphinx's
+    bundle.write_text(vega_script(), "utf-8")
+    app.config.html_search_scorer = str(STATIC.parent / "scorer.js")
 
 
 def _load_scripts(app: Any, page: str, template: str, context: dict[str, Any], _: Any) -> None:
+    # Jupyter Book adds Thebe, which needs a server, to every page twice, and that is an error.
+    scripts = context.get("script_files", [])
+    scripts[:] = [each for each in scripts if "thebe" not in f"{each.filename}{each.attributes}"]
     if 'class="chart"' in context.get("body", ""):
         app.add_js_file("vega-bundle.js", loading_method="defer")
+        app.add_js_file("tooltips.js", loading_method="defer")
         app.add_js_file("charts.js", loading_method="defer")
 
 
@@ -68,8 +90,11 @@ def _hide_option_signature(app: Any, what: str, name: str, obj: Any, *_: Any) ->
 def setup(app: Any) -> dict[str, bool]:
     app.setup_extension("sphinx.ext.autodoc")
     app.add_css_file("book.css")
+    app.add_js_file("page.js", loading_method="defer")
+    app.connect("doctree-read", _put_the_answer_first)
+    app.connect("doctree-resolved", link_first_uses)
     app.connect("builder-inited", _add_static_files)
-    app.connect("html-page-context", _load_scripts)
+    app.connect("html-page-context", _load_scripts, priority=900)
     app.connect("autodoc-process-docstring", _document_options)
     app.connect("autodoc-process-signature", _hide_option_signature)
     return {"parallel_read_safe": True}

@@ -1,9 +1,11 @@
 """Making the stored results, by running the chapters whose cells define them."""
 
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Mapping
+from graphlib import TopologicalSorter
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +18,14 @@ from .build import execute, shipped_chapters
 
 
 def storing_chapters() -> list[str]:
-    """List them in the book's order, in which each follows those whose results it reads."""
-    chapters = shipped_chapters().items()
-    return [name for name, path in chapters if "chapter.stored(" in path.read_text("utf-8")]
+    """List them so that each follows those whose results it reads."""
+    sources = {name: path.read_text("utf-8") for name, path in shipped_chapters().items()}
+    reads = {
+        name: re.findall(r'read_stored\(\\"([\w-]+)', source)
+        for name, source in sources.items()
+        if "chapter.stored(" in source
+    }
+    return list(TopologicalSorter(reads).static_order())
 
 
 def fixed_arithmetic() -> dict[str, str]:

@@ -201,10 +201,39 @@ def _add_book(commands: Any) -> None:
     book.add_argument("--n-seeds", metavar="N", help="20 by default")
     _add_set(book)
 
+    report = _command(commands, "report", "run one chapter into a page that works offline")
+    report.add_argument("chapter", help="such as your-infants or crisp-and-fuzzy")
+    report.add_argument(
+        "-o", "--output", type=Path, metavar="FILE", required=True, help=".html, or .ipynb to edit"
+    )
+    report.add_argument("--force", action="store_true", help="replace an existing notebook")
+    _add_set(report)
+
     charts = _command(commands, "charts", "save the charts of an executed chapter")
     charts.add_argument("notebook", type=Path)
     charts.add_argument("-o", "--output", type=Path, metavar="DIR", required=True)
     charts.add_argument("--format", choices=["svg", "pdf", "png"], default="svg")
+
+
+def _add_plot(commands: Any) -> None:
+    plot = _command(commands, "plot", "draw a table of scores, or a sweep's results")
+    plot.add_argument("table", type=Path, help="scores, activations or trials; or a sweep's folder")
+    for flag, what in {
+        "--x": "the column along the bottom",
+        "--y": "the column of scores",
+        "--colour": "a column that gives a series for each value",
+        "--panel": "a column that gives a panel for each value",
+    }.items():
+        plot.add_argument(flag, metavar="COLUMN", required=len(flag) == 3, help=what)
+    plot.add_argument(
+        "--where", action="append", default=[], metavar="COLUMN=VALUE", help="keep these rows alone"
+    )
+    plot.add_argument("--title", default="", metavar="TEXT")
+    for flag in ("--width", "--height"):
+        plot.add_argument(flag, metavar="PX", help="of the whole figure, at 96 to the inch")
+    plot.add_argument(
+        "-o", "--output", type=Path, metavar="FILE", required=True, help=".svg, .png or .pdf"
+    )
 
 
 def _add_cache(commands: Any) -> None:
@@ -218,7 +247,15 @@ def make_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"acornslib {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for add in (_add_book, _add_corpora, _add_running, _add_scoring, _add_gaze, _add_cache):
+    for add in (
+        _add_book,
+        _add_corpora,
+        _add_running,
+        _add_scoring,
+        _add_gaze,
+        _add_plot,
+        _add_cache,
+    ):
         add(commands)
     return parser
 

@@ -23,22 +23,31 @@ def _say(message: str) -> None:
     print(message, file=sys.stderr)
 
 
-def _assignments(arguments: Namespace) -> dict[str, str]:
-    refuse(f"--set takes NAME=VALUE, not {each!r}." for each in arguments.set if "=" not in each)
-    values = {name.strip(): value for name, value in (each.split("=", 1) for each in arguments.set)}
+def _pairs(flag: str, given: list[str]) -> dict[str, str]:
+    refuse(f"{flag} takes NAME=VALUE, not {each!r}." for each in given if "=" not in each)
+    return {name.strip(): value for name, value in (each.split("=", 1) for each in given)}
+
+
+def _settings(arguments: Namespace) -> dict[str, str]:
+    values = _pairs("--set", arguments.set)
     if arguments.learner is not None:
         if "learner" in values:
             raise InputError("Give --learner or --set learner=, not both.")
         values["learner"] = arguments.learner
+    return values
+
+
+def _assignments(arguments: Namespace) -> dict[str, str]:
+    values = _settings(arguments)
     sort_options(values)
     return values
 
 
 def _guard(
-    tables: Iterable[Path | None], inputs: Iterable[Path] = (), model: Path | None = None
+    tables: Iterable[Path | None], inputs: Iterable[Path] = (), other: Path | None = None
 ) -> None:
     """Refuse, before any work, an output that cannot be written or would replace an input."""
-    outputs = [model] if model else []
+    outputs = [other] if other else []
     for table in map(check_output, filter(None, tables)):
         outputs += [table] if table.suffix.lower() == ".parquet" else [table, sidecar(table)]
     refuse(f"{output} is a folder. Name a file." for output in outputs if output.is_dir())
@@ -250,6 +259,21 @@ def book(arguments: Namespace) -> None:
     _say(f"The book is at {page.resolve().as_uri()}")
 
 
+def report(arguments: Namespace) -> None:
+    from .._book.report import write_report
+
+    write_report(arguments.chapter, _settings(arguments), arguments.output, arguments.force)
+    _say(f"Wrote {arguments.output}.")
+
+
+def plot(arguments: Namespace) -> None:
+    from .figure import draw
+
+    _guard([], [arguments.table], arguments.output)
+    draw(arguments, _pairs("--where", arguments.where))
+    _say(f"Wrote {arguments.output}.")
+
+
 def charts(arguments: Namespace) -> None:
     from .._book.export import save_charts
 
@@ -285,6 +309,8 @@ COMMANDS: dict[str, Callable[[Namespace], int | None]] = {
         check,
         import_,
         book,
+        report,
+        plot,
         charts,
         cache,
     )

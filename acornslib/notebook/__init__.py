@@ -3,7 +3,7 @@
 from .chapter import Chapter, Landmarks, start
 from .prose import direction, escape, estimate, listing, percent, say, speech_label, table
 from .stored import read_stored
-from .verdicts import check_texts, tally, verdict_table
+from .verdicts import check_texts, tally, verdict_counts, verdict_table
 
 __all__ = [
     "Chapter",
@@ -20,5 +20,6 @@ __all__ = [
     "start",
     "table",
     "tally",
+    "verdict_counts",
     "verdict_table",
 ]

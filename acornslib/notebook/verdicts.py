@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from IPython.display import Markdown
 
-from .prose import escape, estimate, say, speech_heading, table
+from .prose import escape, estimate, listing, say, speech_heading, table
 from .stored import command, read_stored
 
 SYMBOLS = {
@@ -17,6 +17,14 @@ SYMBOLS = {
     "not replicated": "✗",
     "not testable on this corpus": "–",
 }
+KEY = (
+    "**Key.** ✓ Every check holds. ◐ The direction holds, but not at the paper's level. ? An "
+    "interval lies across its limit. ✗ The direction fails, or a claim that is only a level does. "
+    "– The data cannot test it. † Fitted or "
+    "arithmetic, and so left out of the tally. ‡ On `synthetic`, this depends on a fitted setting. "
+    "Brackets give 95% intervals (90% for *within*), which must lie wholly where the check needs."
+)
+_OUTCOMES = {"holds": "met", "fails": "**not met**", "inconclusive": "**unclear**"}
 
 
 def _verdict(verdict: str) -> str:
@@ -33,7 +41,12 @@ def _texts(row: Any) -> dict[str, str]:
     def number(value: float) -> str:
         return estimate({"x": value, "low": np.nan, "high": np.nan}, "x", unit)
 
+    needs = row.criterion
+    if row.kind in ("level", "bound"):
+        value, plus, within = needs.partition(" ± ")
+        needs = f"{value}{unit if unit == '%' else ' points'}{plus}{within}{' points' * bool(plus)}"
     return texts | {
+        "needs_text": needs,
         "paper_text": "" if pd.isna(row.published) else number(row.published),
         "ours_text": estimate(row._asdict(), "ours", unit),
         "range_text": f"{number(row.learner_min)} to {number(row.learner_max)}" if unit else "",
@@ -43,10 +56,10 @@ def _texts(row: Any) -> dict[str, str]:
 def check_texts(checks: pd.DataFrame) -> pd.DataFrame:
     """Add columns in words to the table of `scorecard`.
 
-    They are `claim_text`, `verdict_text`, `paper_text`, `ours_text` and `range_text` (of single
-    learners). A claim is marked † if it is out of the tally, and ‡ if it leans on a fitted setting.
+    They are `claim_text`, `verdict_text`, `paper_text`, `needs_text`, `ours_text` and `range_text`
+    (of single learners). A claim is marked † if it is out of the tally, and ‡ if it leans on a fit.
     """
-    columns = ["claim_text", "verdict_text", "paper_text", "ours_text", "range_text"]
+    columns = ["claim_text", "verdict_text", "paper_text", "needs_text", "ours_text", "range_text"]
     texts = pd.DataFrame(map(_texts, checks.itertuples()), checks.index, columns)
     return checks.assign(**texts.fillna(""))
 
@@ -75,11 +88,10 @@ def tally(checks: pd.DataFrame) -> Markdown:
     return table(frame, markdown=frame.columns[:1])
 
 
-def _decisiveness(row: Any) -> int:
-    """Rank a claim's checks in the order in which they decide its verdict."""
-    if row.outcome not in ("fails", "inconclusive"):
-        return 4
-    return 2 * (row.kind != "pattern") + (row.outcome == "inconclusive")
+def _check_line(row: Any) -> str:
+    paper = f" The paper has {row.paper_text}." if row.paper_text else ""
+    outcome = _OUTCOMES[row.outcome]
+    return f"{escape(row.check)}: {row.ours_text}.{paper} Needs {row.needs_text}: {outcome}."
 
 
 def _stored_verdicts(corpus: str) -> dict[int, list[str]]:
@@ -90,7 +102,7 @@ def _stored_verdicts(corpus: str) -> dict[int, list[str]]:
 
 
 def verdict_table(checks: pd.DataFrame, claims: Iterable[int], *, beside: str = "") -> Markdown:
-    """Show some claims of `scorecard`, each with its verdict and the check that decided it.
+    """Show some claims of `scorecard`, each with its verdict and the checks that decided it.
 
     Args:
         checks: From `scorecard`.
@@ -99,25 +111,39 @@ def verdict_table(checks: pd.DataFrame, claims: Iterable[int], *, beside: str = 
     """
     stored, texts, rows = _stored_verdicts(beside), check_texts(checks), []
     for number in claims:
-        row = min(texts[texts.claim == number].itertuples(), key=_decisiveness)
-        evidence = f"Not here: {row.note}."
-        if row.ours_text:
-            paper = f"; the paper has {row.paper_text}" if row.paper_text else ""
-            evidence = f"{escape(row.check)}: {row.ours_text}{paper}. Needs {row.criterion}."
+        own = texts[texts.claim == number]
+        row = next(own.itertuples())
+        lines = [_check_line(check) for check in own.itertuples() if check.outcome in _OUTCOMES]
+        evidence = "<br>".join(lines) or f"Not here: {escape(row.note)}."
         verdict = f"**{row.verdict_text}**"
         if stored:
             calibrated, converged = map(_verdict, stored[number])
             verdict += f"<br>Five codebooks: {calibrated}<br>Converged: {converged}"
         rows.append([f"**{number}. {row.claim_text}**<br>{evidence}", verdict])
-    columns = ["Claim, and its deciding check", "Verdict"]
+    columns = ["Claim, and its checks", "Verdict"]
     origin = (
         "The verdict in bold is for this page's runs, which share one draw of the codebooks. The "
         f"others cover five draws, and are stored; `{command('scorecard')}` makes them. "
     )
     return say(
         table(pd.DataFrame(rows, columns=columns), markdown=columns),
-        "† Fitted or arithmetic, and so left out of the tally. "
-        "‡ On `synthetic` with the calibrated test, this depends on a fitted setting. "
-        f"{origin * bool(stored)}"
-        "The [scorecard](scorecard.ipynb) gives the rules and every check.",
+        KEY,
+        f"{origin * bool(stored)}The [scorecard](scorecard.ipynb) gives the rules.",
     )
+
+
+def verdict_counts(checks: pd.DataFrame, claims: Iterable[int] = range(1, 33)) -> str:
+    """Count the verdicts on some of the empirical claims, as part of a sentence."""
+    wanted = checks[checks.claim.isin(list(claims)) & (checks.status == "empirical")]
+    counts = wanted.drop_duplicates("claim").verdict.value_counts()
+    phrases = [
+        "replicated",
+        "replicated as a pattern only",
+        "inconclusive",
+        "not replicated",
+        "not testable",
+    ]
+    found = [
+        f"{counts[v]} {phrase}" for v, phrase in zip(SYMBOLS, phrases, strict=True) if v in counts
+    ]
+    return f"{counts.sum()} claims: {listing(found)}"

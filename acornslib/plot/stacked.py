@@ -11,7 +11,7 @@ from ..errors import InputError, suggest
 from . import layout
 from .layout import Chart
 from .source import Measure, Source, is_numeric, label
-from .style import OUTCOME_COLOURS, Palette
+from .style import INK, OUTCOME_COLOURS, Palette
 
 _OUTCOMES = list(OUTCOME_COLOURS)
 
@@ -30,7 +30,22 @@ def _control(source: Source, column: str, start: Any) -> tuple[alt.Parameter, st
             test = f"abs(datum.{field} - {name}) < {steps[0] / 2}"
             return alt.param(name, float(start), slider), test
     menu = alt.binding_select(options=levels, name=title)
-    return alt.param(name, label(start), menu), f"datum.{field} === {name}"
+    return alt.param(name, label(start), menu), f"'' + datum.{field} === {name}"
+
+
+def _readout(base: alt.Chart, axis: alt.X, field: str, test: str) -> list[alt.Chart]:
+    """Mark one value of x, and write the three shares there above the chart."""
+    chosen = base.transform_filter(test)
+    shares = " + ', ' + ".join(f"format(datum.{name}, '.0%') + ' {name}'" for name in _OUTCOMES)
+    words = chosen.transform_calculate(
+        readout=f"'At ' + format(datum.{field}, ',') + ': ' + {shares}"
+    )
+    return [
+        chosen.mark_rule(color=INK, strokeWidth=2).encode(axis),
+        words.mark_text(align="left", x=0, y=-26, color=INK, fontWeight="bold").encode(
+            text="readout:N"
+        ),
+    ]
 
 
 def outcomes(
@@ -39,6 +54,7 @@ def outcomes(
     x: str,
     panel: str | None = None,
     choose: Mapping[str, Any] | None = None,
+    read_at: float | None = None,
     title: str = "",
     subtitle: str = "",
     titles: Mapping[str, str] | None = None,
@@ -52,6 +68,7 @@ def outcomes(
         x: Numbers give areas, and anything else gives bars.
         choose: Columns that the reader chooses a value of, each with the value shown at first.
             Evenly spaced numbers get a slider, and others a menu.
+        read_at: A value of `x` at which to write the shares as numbers. The reader can move it.
         blocks: From `speaker_blocks`: marks and names each speaker's turn.
 
     >>> from acornslib import score
@@ -67,6 +84,7 @@ def outcomes(
         axis = layout.position_axis(source, x, table, blocks)
     else:
         axis = alt.X(f"{source.field(x)}:O", title=source.title(x), sort=source.levels(x))
+    reading = [] if read_at is None or not is_area else [_control(source, x, read_at)]
     measure = Measure("outcome_share", "Responses", "%", (0, 1))
     palette = Palette("outcome_name", "Outcome", _OUTCOMES, list(OUTCOME_COLOURS.values()))
     tips = [
@@ -79,6 +97,9 @@ def outcomes(
         base = source.chart(rows, [x] if is_area else [])
         for _, test in controls:
             base = base.transform_filter(test)
+        marks = [
+            mark for _, test in reading for mark in _readout(base, axis, source.field(x), test)
+        ]
         base = base.transform_fold(list(_OUTCOMES), as_=[palette.field, measure.field])
         base = base.transform_calculate(outcome_order=f"indexof({_OUTCOMES}, datum.outcome_name)")
         stack = base.mark_area(opacity=0.85) if is_area else base.mark_bar(opacity=0.85)
@@ -89,11 +110,13 @@ def outcomes(
             stack,
             *measure.dotted(alt.Y, source.chances(rows, chance)),
             *layout.speaker_changes(blocks if is_area else None, axis, source.field(x)),
+            *marks,
         ]
         layered = alt.LayerChart(layer=layers, width=560, height=260)
         charts[source.panel_title(panel, name)] = layered
 
-    chart = layout.arrange(charts, columns, height=200).add_params(*(each for each, _ in controls))
+    chart = layout.arrange(charts, columns, height=200)
+    chart = chart.add_params(*(each for each, _ in controls + reading))
     notes = [subtitle, "Dotted line: chance." * bool(source.chances(table, chance))]
     what = f"Shares of correct, undecided and incorrect responses, by {source.title(x).lower()}."
     return layout.finish(chart, title, notes, what)

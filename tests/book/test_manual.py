@@ -135,6 +135,12 @@ def test_choosing_a_learner():
     assert pd.read_csv("claims.csv").query("claim == 1").ours.item() > 0.3
 
 
+def test_many_words_time_and_noise():
+    session = follow("listening")
+    assert session["noisy"].crisp.item() < session["clean"].crisp.item()
+    assert pd.read_csv("moments.csv").time_ms.min() == 50
+
+
 def test_sweeps():
     assert len(follow("sweeps")["runs"]) == 4
 

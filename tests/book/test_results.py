@@ -7,20 +7,20 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from acornslib import Settings, load_corpus, score
+from acornslib import Settings, load_corpus, score, scorecard
 from acornslib._book.results import compute, fixed_arithmetic, storing_chapters
 from acornslib._io.files import shipped
 from acornslib.notebook import read_stored
 from acornslib.notebook.stored import has_todays_defaults
 
 from ..conftest import needs, python
-from ..notebooks import NOTEBOOKS, functions_of, outputs
+from ..notebooks import NOTEBOOKS, code_cells, functions_of, outputs
 
 SCORES = {
     *("crisp", "fuzzy", "correct", "incorrect", "undecided", "corrected", "logit", "accuracy"),
     *("preference", "effect", "score", "low", "high", "power"),
     *("value", "gap_value", "gap_low", "gap_high", "p", "t", "d", "difference", "switched"),
-    *("gain", "size", "error", "real_sd", "built_sd", "rt_ms", "sum_t", "rho"),
+    *("gain", "size", "error", "real_sd", "built_sd", "rt_ms", "sum_t", "rho", "share"),
 }
 
 
@@ -80,6 +80,8 @@ SAMPLES = [
     ("real-speech", "caregiver-y2", {"n_seeds": 1}),
     ("talkers", "caregiver-y2", {"n_seeds": 1}),
     ("real-speech", "fsdd", {"n_seeds": 1}),
+    ("vocabulary", "caregiver-y2-full", {"n_seeds": 1, "sizes": "[9,50]"}),
+    ("noise", None, {"n_seeds": 1, "snrs_db": 5, "channels": 8}),
     ("infants", None, {}),
     ("your-infants", None, {}),
     ("peekbank", None, {"other_starts_ms": 300, "other_ends_ms": 1800}),
@@ -91,7 +93,8 @@ SAMPLES = [
     ("name", "corpus", "given"), SAMPLES, ids=[f"{n}-{c}" for n, c, _ in SAMPLES]
 )
 def test_a_sample_of_each_stored_result_recomputes(name, corpus, given, monkeypatch, request):
-    needs({"infants": "children", "your-infants": "peekbank"}.get(name, corpus or name))
+    data = {"infants": "children", "your-infants": "peekbank", "noise": "peekbank"}
+    needs((data | {"vocabulary": "caregiver-y2"}).get(name, corpus or name))
     clusters = corpus == "fsdd" or (
         corpus == "synthetic" and name in ("controls", "talkers", "order")
     )
@@ -108,6 +111,36 @@ def test_a_sample_of_each_stored_result_recomputes(name, corpus, given, monkeypa
         tables.pop("keywords" if corpus == "fsdd" else "", None)
     for table, fresh in tables.items():
         assert_as_stored(fresh, read_stored(name, table))
+
+
+@pytest.mark.slow
+def test_a_learner_of_the_listening_chapter_recomputes():
+    needs("caregiver-y2")
+    chapter = functions_of("listening", n_seeds=1, n_trained=300)
+    for cell in code_cells(NOTEBOOKS["listening"]):
+        exec(cell.source.split("\n\n\n")[0] * cell.source.startswith(("nouns", "times")), chapter)
+    fresh = pd.concat(chapter["follow_the_word"]())
+    assert_as_stored(fresh, read_stored("listening", "shares"))
+
+
+def test_simulated_looks_match_the_shares_after_the_delay():
+    chapter = functions_of("listening")
+    chapter["times"] = times = np.arange(-500, 2050, 50)
+    looks = chapter["simulate_looks"](np.tile(np.where(times < 0, 0.5, 0.8), (4000, 1)), 1, 200, 0)
+    on_target = (looks.look == "target").groupby(looks.time_ms).mean()
+    np.testing.assert_allclose(on_target, np.where(times < 200, 0.5, 0.8), atol=0.03)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("learner", ["naive Bayes", "nearest centroid"])
+def test_a_baselines_stored_verdicts_recompute(learner):
+    needs("caregiver-y2")
+    stored = read_stored("learners", "checks").query(
+        "corpus == 'caregiver-y2' and learner == @learner"
+    )
+    np.testing.assert_allclose(
+        scorecard("caregiver-y2", learner=learner).ours, stored.ours, atol=0.002
+    )
 
 
 @pytest.mark.slow

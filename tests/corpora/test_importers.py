@@ -46,6 +46,12 @@ def test_textgrids(acorns, form, encoding):
     ]
 
 
+def test_intervals_with_several_keywords_are_kept_if_asked_for(acorns):
+    annotate()
+    acorns(*IMPORT, "--tier", "zinnen", "--speaker-tier", "wie", "--several-keywords")
+    assert sorted(pd.read_csv("out.csv").keyword) == ["bal", "bal|koe", "koe"]
+
+
 def test_speakers_from_a_tier_and_no_silent_overwriting(acorns):
     annotate()
     command = [*IMPORT, "--tier", "zinnen", "--speaker-tier", "wie"]

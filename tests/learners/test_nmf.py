@@ -42,7 +42,8 @@ class Dense:
         return self.scaled(self.K)
 
     def fit(self, counts, keywords):
-        labels = np.array([[k == keyword for k in KEYWORDS] for keyword in keywords])
+        labels = np.array([[k in cell.split("|") for k in KEYWORDS] for cell in keywords])
+        labels = labels / labels.sum(axis=1, keepdims=True)
         V = np.hstack([counts, self.s.label_weight * self.m * labels])
         for step in range(len(V)):
             self.K *= self.s.forgetting
@@ -91,6 +92,17 @@ def test_equals_the_dense_equations(settings):
     np.testing.assert_allclose(learner.components_.T, dense.W, rtol=2e-3, atol=1e-7)
     expected = dense.activations(tests, learner.settings.test_iterations)
     np.testing.assert_allclose(learner.activations(tests), expected, rtol=1e-3)
+
+
+@pytest.mark.parametrize("settings", [{}, {"joint_iterations": 2, "memory": 2}])
+def test_several_keywords_share_the_labels_mass(settings):
+    counts, keywords = data(300)
+    keywords = [[word, f"c|{word}", "a|b|c"][n % 3] for n, word in enumerate(keywords)]
+    learner = learner_with(**settings)
+    dense = Dense(learner).fit(counts, keywords)
+    learner.partial_fit(counts[:1], keywords[:1]).partial_fit(counts[1:], keywords[1:])
+    np.testing.assert_allclose(learner.components_.T, dense.W, rtol=2e-3, atol=1e-7)
+    np.testing.assert_allclose(learner.activations(counts), dense.activations(counts, 2), rtol=1e-3)
 
 
 def test_start_is_uniform_and_scaled_to_the_prior_mass():

@@ -39,20 +39,34 @@ function widen(spec, px) {
   }
 }
 
+// What the reader chose outlives a redraw, and a visit to another page.
+const choices = (figure) => history.state?.[figure.dataset.number] ?? {};
+
+function remember(figure, name, value) {
+  history.replaceState({ ...history.state, [figure.dataset.number]: { ...choices(figure), [name]: value } }, "");
+}
+
 async function draw(figure) {
   const width = figure.clientWidth;
   if (figure.dataset.width === `${width}`) return;
   figure.dataset.width = width;
   const spec = JSON.parse(figure.querySelector("script").textContent.replace(INK, "currentColor"));
   const target = figure.querySelector("div");
-  const options = { mode: "vega", renderer: "svg", actions: false };
+  const options = { mode: "vega", renderer: "svg", actions: false, tooltip: () => {} };
   spec.background = null;
+  const controls = (spec.signals ?? []).filter(({ bind }) => bind);
+  for (const control of controls) control.value = choices(figure)[control.name] ?? control.value;
   arrange(spec, width);
+  figure.drawing?.finalize();
   // Axes and labels take an unknown part of the width, so draw, measure, and draw again.
   const trial = await vegaEmbed(target, structuredClone(spec), options);
   widen(spec, width - target.querySelector("svg").getAttribute("width") - 1);
   trial.finalize();
-  await vegaEmbed(target, spec, options);
+  figure.drawing = await vegaEmbed(target, spec, options);
+  for (const input of target.querySelectorAll("input, select")) input.autocomplete = "off";
+  for (const { name } of controls) {
+    figure.drawing.view.addSignalListener(name, (_, value) => remember(figure, name, value));
+  }
   figure.dataset.drawn = "true";
 }
 
@@ -60,4 +74,7 @@ let drawing = Promise.resolve();
 const resized = new ResizeObserver((entries) => {
   for (const { target } of entries) drawing = drawing.then(() => draw(target)).catch(console.error);
 });
-document.querySelectorAll("figure.chart").forEach((figure) => resized.observe(figure));
+document.querySelectorAll("figure.chart").forEach((figure, number) => {
+  figure.dataset.number = `chart${number}`;
+  resized.observe(figure);
+});

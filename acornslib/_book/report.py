@@ -1,0 +1,121 @@
+"""One chapter, run with a user's settings, as a page that stands alone or as a notebook."""
+
+import html
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import nbformat
+import papermill
+from markdown_it import MarkdownIt
+from mdit_py_plugins.anchors import anchors_plugin
+from mdit_py_plugins.deflist import deflist_plugin
+from mdit_py_plugins.dollarmath import dollarmath_plugin
+
+from .. import __version__
+from .._io.files import refuse_overwrites, replacing
+from .._io.parameters import refuse_unknown
+from ..errors import InputError, stage
+from ..notebook.renderer import VEGA
+from ..options import OPTIONS
+from .build import execute, shipped_chapters
+from .extension import STATIC, chart_html, vega_script
+
+_NO_NETWORK = (
+    "default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'; style-src 'unsafe-inline'; "
+    "img-src data:; media-src data:"
+)
+
+
+def _tex(formula: str, options: Mapping[str, Any]) -> str:
+    opening, closing = (r"\[", r"\]") if options["display_mode"] else (r"\(", r"\)")
+    return f"{opening}{html.escape(formula)}{closing}"
+
+
+def _markdown() -> MarkdownIt:
+    parser = MarkdownIt("commonmark").enable("table").use(deflist_plugin).use(anchors_plugin)
+    parser.use(dollarmath_plugin, renderer=_tex)
+
+    def open_link(renderer: Any, tokens: Any, index: int, *rest: Any) -> str:
+        """The book's other pages do not come along, so a link to one is plain text."""
+        if not tokens[index].attrs["href"].startswith(("#", "https://")):
+            del tokens[index].attrs["href"]
+        return renderer.renderToken(tokens, index, *rest)
+
+    parser.add_render_rule("link_open", open_link)
+    parser.add_render_rule("table_open", lambda *_: '<table class="table">')
+    return parser
+
+
+def _parts(cell: Any, markdown: MarkdownIt) -> Iterator[str]:
+    if cell.cell_type == "markdown":
+        yield markdown.render(cell.source)
+        return
+    if not {"remove-input", "remove-cell"} & set(cell.metadata.get("tags", [])):
+        yield f"<details><summary>Code</summary><pre>{html.escape(cell.source)}</pre></details>"
+    for data in (
+        output.get("data", {"text/plain": output.get("text", "")}) for output in cell.outputs
+    ):
+        if VEGA in data:
+            yield chart_html(data[VEGA])
+        elif "text/markdown" in data:
+            yield markdown.render(data["text/markdown"])
+        else:
+            yield data.get("text/html") or f"<pre>{html.escape(data['text/plain'])}</pre>"
+
+
+def _scripts(body: str) -> Iterator[str]:
+    yield (STATIC / "page.js").read_text("utf-8")
+    if 'class="chart"' in body:
+        yield vega_script()
+        yield from ((STATIC / name).read_text("utf-8") for name in ("tooltips.js", "charts.js"))
+    if 'class="math' in body and (package := find_spec("sphinx-mathjax-offline")):
+        classes = "ignoreHtmlClass: 'bd-article', processHtmlClass: 'math'"
+        yield f"MathJax = {{options: {{enableMenu: false, {classes}}}}};"
+        yield (Path(str(package.origin)).parent / "static/mathjax/tex-svg.js").read_text("utf-8")
+
+
+def as_page(notebook: Any, name: str, parameters: Mapping[str, str]) -> str:
+    opening, *cells = notebook.cells
+    markdown, body = _markdown(), list[str]()
+    given = "; ".join(f"{key} = {value}" for key, value in parameters.items()) or "its defaults"
+    origin = f"The chapter {name} of acornslib {__version__}, run with {given}."
+    for cell in cells:
+        content = "\n".join(_parts(cell, markdown))
+        if "answer" in cell.metadata.get("tags", []):
+            body.insert(0, f'<div class="cell tag_answer">{content}</div>')
+        else:
+            body.append(content)
+    text = "\n".join([*_parts(opening, markdown), f"<p><em>{html.escape(origin)}</em></p>", *body])
+    styles = "".join((STATIC / each).read_text("utf-8") for each in ("report.css", "book.css"))
+    scripts = [code.replace("</script", r"<\/script") for code in _scripts(text)]
+    return (
+        '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
+        f'<meta http-equiv="Content-Security-Policy" content="{_NO_NETWORK}">'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">'
+        f"<title>{html.escape(opening.source.splitlines()[0].lstrip('# '))}</title>"
+        f'<style>{styles}</style></head><body><article class="bd-article">{text}</article>'
+        f"{''.join(f'<script>{code}</script>' for code in scripts)}</body></html>\n"
+    )
+
+
+def write_report(name: str, parameters: Mapping[str, str], output: Path, force: bool) -> None:
+    """Run a chapter from the current folder, so that the user's paths mean what she expects."""
+    chapters, name, kind = shipped_chapters(), Path(name).stem, output.suffix.lower()
+    refuse_unknown([name], chapters, "chapter")
+    refuse_unknown(parameters, [*papermill.inspect_notebook(chapters[name]), *OPTIONS])
+    if kind not in (".html", ".ipynb") or output.is_dir():
+        raise InputError(f"{output} must name a file that ends in .html, or in .ipynb to edit it.")
+    if kind == ".ipynb" and output.exists() and not force:
+        raise InputError(f"{output} exists, and may hold your edits. Add --force to replace it.")
+    refuse_overwrites([output], [chapters[name]])
+    with tempfile.TemporaryDirectory() as folder, stage(f"Running {name}"):
+        copy = Path(shutil.copyfile(chapters[name], Path(folder, f"{name}.ipynb")))
+        execute(copy, parameters, Path.cwd())
+        notebook = nbformat.read(copy, 4)
+    text = nbformat.writes(notebook) if kind == ".ipynb" else as_page(notebook, name, parameters)
+    with replacing(output) as partial:
+        partial.write_text(text, "utf-8")

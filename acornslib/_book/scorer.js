@@ -1,0 +1,12 @@
+// Sphinx's own weights for a search, with the glossary's entries put first.
+var Scorer = {
+  score: ([page, , anchor, , score]) => (page.endsWith("/glossary") ? score + (anchor ? 200 : 0) : score),
+  objNameMatch: 11,
+  objPartialMatch: 6,
+  objPrio: { 0: 15, 1: 5, 2: -5 },
+  objPrioDefault: 0,
+  title: 15,
+  partialTitle: 7,
+  term: 5,
+  partialTerm: 2,
+};

@@ -1,0 +1,43 @@
+// Names the marks nearest to the pointer or a finger. Vega's own tooltips need an exact hit by a mouse.
+{
+  const REACH_PX = 30;
+  const MOST_NAMED = 4;
+  const tip = Object.assign(document.createElement("div"), { className: "chart-tooltip", hidden: true });
+  tip.setAttribute("role", "tooltip");
+  document.body.append(tip);
+
+  const outside = (value, low, high) => Math.max(low - value, value - high, 0);
+
+  function distance(item, kind, { x, y }) {
+    if (kind === "symbol") return Math.hypot(item.x - x, item.y - y);
+    if (kind === "area") return Math.hypot(item.x - x, outside(y, item.y, item.y + item.height));
+    const { x1, x2, y1, y2 } = item.bounds;
+    return Math.hypot(outside(x, x1, x2), outside(y, y1, y2));
+  }
+
+  // Marks that lie on top of each other are all named.
+  function nearest(figure, event) {
+    const found = [...figure.querySelectorAll("svg g.role-mark")].flatMap((group) => {
+      const point = new DOMPoint(event.clientX, event.clientY).matrixTransform(group.getScreenCTM().inverse());
+      const { items, marktype } = group.__data__;
+      return items.filter((item) => item.tooltip).map((item) => [distance(item, marktype, point), item.tooltip]);
+    });
+    const least = found.reduce((least, [px]) => Math.min(least, px), REACH_PX);
+    const lines = (tooltip) => Object.entries(tooltip).map(([name, value]) => `${name}: ${value}`).join("\n");
+    return [...new Set(found.filter(([px]) => px <= least + 0.01).map(([, tooltip]) => lines(tooltip)))];
+  }
+
+  function show(event) {
+    const figure = event.target.closest?.("figure.chart svg")?.closest("figure");
+    const texts = figure ? nearest(figure, event) : [];
+    const others = texts.slice(MOST_NAMED).map((text) => text.split("\n")[0]);
+    tip.textContent = [...texts.slice(0, MOST_NAMED), others.join("; ")].join("\n\n").trim();
+    tip.hidden = !texts.length;
+    const room = document.documentElement.clientWidth - 4;
+    tip.style.left = "0";
+    tip.style.left = `${Math.max(0, Math.min(event.pageX + 14, room - tip.offsetWidth))}px`;
+    tip.style.top = `${event.pageY + 14}px`;
+  }
+
+  for (const kind of ["pointermove", "pointerdown"]) document.addEventListener(kind, show);
+}
