@@ -10,3 +10,5 @@ var Scorer = {
   term: 5,
   partialTerm: 2,
 };
+// A page that is opened from disk may not fetch others, so it cannot quote them.
+DOCUMENTATION_OPTIONS.SHOW_SEARCH_SUMMARY = location.protocol !== "file:";

@@ -127,6 +127,8 @@ def draw(arguments: Namespace, where: Mapping[str, str]) -> None:
     for name, value in where.items():
         table = _where(table, name, value)
     x, y, colour, panel = (name and _column(table, name) for name in given)
+    if not is_numeric(table[y]):
+        raise InputError(f"--y needs a column of numbers, and {y} holds text.")
     table = _one_for_each_mark(table, y, list(dict.fromkeys(filter(None, [x, colour, panel]))))
     if y not in ("crisp", "fuzzy", "correct"):  # nothing else has that level by chance
         table = table.drop(columns=["chance"] * (y != "chance"), errors="ignore")

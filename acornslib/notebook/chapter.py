@@ -62,6 +62,7 @@ class Chapter:
     def __init__(self, name: str, options: Mapping[str, Any], namespace: Mapping[str, Any]) -> None:
         self.front_end, self.settings, self.design = sort_options(options)
         self._name, self._namespace = name, namespace
+        self._said_computed = False
 
     @property
     def options(self) -> dict[str, Any]:
@@ -130,17 +131,25 @@ class Chapter:
                 `corpus`, and `speech`, which is a heading for it.
         """
         made_by = stored.recipe(make, corpora, self._namespace)
-        if not self._namespace.get("recompute") and stored.is_current(self._name, name, made_by):
+        is_stored = stored.is_current(self._name, name, made_by)
+        is_stored &= not self._namespace.get("recompute")
+        if is_stored:
             table = stored.read_stored(self._name, name)
             origin = f"`{name}` is a **stored** result; `{stored.command(self._name)}` makes it."
         else:
             table = _joined(make()) if corpora is None else _for_each(make, corpora)
             stored.store_if_asked(self._name, name, table, made_by)
-            origin = f"`{name}` was computed for this page. {self._changes()}"
+            changes = f" {self._changes()}" if self.options else ""
+            once = f"Results not marked as stored were computed for this page.{changes}"
+            origin = "" if self._said_computed else once
+            self._said_computed = True
         if corpora is not None and len(table):
             table = table.assign(speech=table.corpus.map(speech_heading))
-            origin += f" It rests on {escape(listing(map(speech_label, table.corpus.unique())))}."
-        display(say(f"> {origin}"))
+            speeches = escape(listing(map(speech_label, table.corpus.unique())))
+            subject = "It" if is_stored else f"`{name}`"
+            origin += f" {subject} rests on {speeches}."
+        if origin:
+            display(say(f"> {origin.strip()}"))
         return table
 
 

@@ -87,6 +87,7 @@ def outcomes(
     reading = [] if read_at is None or not is_area else [_control(source, x, read_at)]
     measure = Measure("outcome_share", "Responses", "%", (0, 1))
     palette = Palette("outcome_name", "Outcome", _OUTCOMES, list(OUTCOME_COLOURS.values()))
+    colour = palette.colour(offset=42) if reading else palette.colour()  # room for the readout
     tips = [
         alt.Tooltip(f"{source.field(x)}:N", title=source.title(x)),
         *(alt.Tooltip(f"{name}:Q", title=name.capitalize(), format=".1%") for name in _OUTCOMES),
@@ -104,7 +105,7 @@ def outcomes(
         base = base.transform_calculate(outcome_order=f"indexof({_OUTCOMES}, datum.outcome_name)")
         stack = base.mark_area(opacity=0.85) if is_area else base.mark_bar(opacity=0.85)
         stack = stack.encode(
-            axis, measure.channel(alt.Y), palette.colour(), order="outcome_order:Q", tooltip=tips
+            axis, measure.channel(alt.Y), colour, order="outcome_order:Q", tooltip=tips
         )
         layers = [
             stack,

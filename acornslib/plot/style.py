@@ -62,16 +62,16 @@ class Palette(NamedTuple):
     names: Sequence[str]
     colours: Sequence[str]
 
-    def _channel(self, kind: Any, values: Iterable[Any], **symbol: Any) -> Any:
+    def _channel(self, kind: Any, values: Iterable[Any], **style: Any) -> Any:
         # Spare values serve the series of a chart that is layered or set beside this one.
         cycled = list(itertools.islice(itertools.cycle(values), max(len(self.names), 12)))
-        legend = alt.Legend(orient="top", columns=6, symbolOpacity=1, symbolLimit=0, **symbol)
+        legend = alt.Legend(orient="top", columns=6, symbolOpacity=1, symbolLimit=0, **style)
         scale = alt.Scale(domain=list(self.names), range=cycled)
         return kind(f"{self.field}:N", title=self.title, scale=scale, legend=legend)
 
-    def colour(self) -> alt.Color:
+    def colour(self, **legend: Any) -> alt.Color:
         spare = [colour for colour in OTHER_COLOURS if colour not in self.colours]
-        return self._channel(alt.Color, [*self.colours, *spare])
+        return self._channel(alt.Color, [*self.colours, *spare], **legend)
 
     def dash(self) -> alt.StrokeDash:
         symbol = {"symbolType": "stroke", "symbolSize": 500, "symbolStrokeWidth": 2.5}

@@ -1,7 +1,6 @@
 """The book, built from the committed notebooks, as a reader meets it: in a browser, offline."""
 
-import os
-import shutil
+import re
 from pathlib import Path
 from urllib.parse import urldefrag, urlparse
 from urllib.request import url2pathname
@@ -12,59 +11,38 @@ import yaml
 from acornslib._book.build import copy_sources, render_html
 from acornslib._io.files import shipped
 
-CHROMIUM = (
-    os.environ.get("ACORNS_CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
-)
+from .conftest import DESKTOP, PHONE, wait_for_charts
+
 TOC = yaml.safe_load(shipped("_toc.yml").read_bytes())
 PAGES = [TOC["root"], *(chapter["file"] for part in TOC["parts"] for chapter in part["chapters"])]
-THEME_ERROR = "THEBE_JS_URL"  # sphinx-thebe declares it twice, on every Jupyter Book page
-PHONE = {"width": 390, "height": 800}
+EXPLAINING = {"index", "sound-to-counts", "learner", "scoring"}  # their prose is their answer
+FAULTS = (Path(__file__).parent / "faults.js").read_text("utf-8")
 
-pytestmark = [
-    pytest.mark.slow,
-    pytest.mark.skipif(not CHROMIUM, reason="no Chromium on PATH or in ACORNS_CHROMIUM"),
-]
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
-def html(tmp_path_factory):
+def html(tmp_path_factory, browser):
     folder = tmp_path_factory.mktemp("book")
     copy_sources(folder / "source")
     render_html(folder / "source", folder / "html")
     return folder / "html"
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
-
-
 @pytest.fixture
-def visit(browser, html):
-    """Open a page and wait for its charts. Any request to a network or any error fails the test."""
-    page, problems = browser.new_page(offline=True), []
-    page.on(
-        "request", lambda r: r.url.startswith(("file:", "data:", "blob:")) or problems.append(r.url)
-    )
-    page.on("requestfailed", lambda request: problems.append(request.url))
-    page.on("console", lambda message: message.type != "error" or problems.append(message.text))
-    page.on("pageerror", lambda error: problems.append(error.message))
+def visit(open_page, html):
+    return lambda name, *screen, **device: open_page(html / f"{name}.html", *screen, **device)
 
-    def go(name, viewport=None):
-        page.set_viewport_size(viewport or {"width": 1280, "height": 900})
-        page.goto((html / f"{name}.html").as_uri())
-        page.wait_for_function("!document.querySelector('figure.chart:not([data-drawn])')")
-        return page
 
-    yield go
-    page.close()
-    assert [problem for problem in problems if THEME_ERROR not in problem] == []
+def resize(page, screen):
+    page.set_viewport_size(screen)
+    page.wait_for_timeout(200)
+    wait_for_charts(page)
 
 
 @pytest.mark.parametrize("name", PAGES)
 def test_a_page_is_whole(visit, name):
-    page, notebook = visit(name, PHONE), shipped(f"{name}.ipynb")
+    page, notebook = visit(name, PHONE, color_scheme="dark"), shipped(f"{name}.ipynb")
     charts = page.locator("figure.chart").all()
     assert len(charts) == (
         notebook.read_text("utf-8").count("vnd.vega.v5+json") if notebook.exists() else 0
@@ -77,13 +55,34 @@ def test_a_page_is_whole(visit, name):
     )
     assert not page.locator("mjx-merror").count()
     assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
-    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
     for link in set(page.evaluate("[...document.links].map(a => a.href)")):
         address, anchor = urldefrag(link)
         if address.startswith("file:"):
             target = Path(url2pathname(urlparse(address).path))
             assert target.is_file(), link
             assert not anchor or f'id="{anchor}"' in target.read_text("utf-8"), link
+
+    assert page.evaluate(FAULTS) == []
+    page.emulate_media(color_scheme="light")
+    resize(page, DESKTOP)
+    assert page.evaluate(FAULTS) == []
+    if notebook.exists() and notebook.stem not in EXPLAINING:
+        assert page.locator(".tag_answer").bounding_box()["y"] < 0.75 * DESKTOP["height"]
+
+
+def test_each_kind_of_fault_is_found_when_it_is_there(visit):
+    page = visit("book/thresholds", PHONE, color_scheme="dark")
+    page.add_style_tag(
+        content="""
+        .bd-article .word { white-space: normal !important; word-break: break-all }
+        .bd-article table td { min-width: 30rem }
+        .role-axis-label text { font-size: 40px }
+        .mark-line path { stroke: #222 }
+        .role-title-subtitle { display: none }
+        """
+    )
+    kinds = {fault.split(":")[0] for fault in page.evaluate(FAULTS)}
+    assert kinds >= {"broken word", "cut table", "overlapping text", "faint line", "diamonds"}
 
 
 def test_the_equations_are_typeset(visit):
@@ -98,13 +97,19 @@ def marks(chart):
     )
 
 
-def test_the_threshold_slider_changes_the_chart(visit):
-    chart = visit("book/thresholds").locator("figure.chart:has(input[type=range])")
+def test_the_threshold_slider_gives_numbers_and_outlives_a_resize(visit):
+    page = visit("book/thresholds")
+    chart = page.locator("figure.chart:has(input[type=range])")
+    slider, readout = chart.locator("input[type=range]"), chart.locator("text", has_text="At 1,620")
     before = marks(chart)
-    chart.locator("input[type=range]").fill("0.6")
-    chart.page.wait_for_timeout(300)
-    assert len(marks(chart)) == len(before)
+    slider.fill("0")
+    chart.locator("text", has_text=" 0% undecided").wait_for()
     assert marks(chart) != before
+    numbers = readout.text_content()
+    correct = re.search(r"(\d+%) correct", numbers)[1]
+    assert f"speaker D scores {correct} with no threshold" in page.locator("article").inner_text()
+    resize(page, PHONE)
+    assert (slider.input_value(), readout.text_content()) == ("0", numbers)
 
 
 def test_the_specification_curve_can_be_filtered(visit):
@@ -113,10 +118,69 @@ def test_the_specification_curve_can_be_filtered(visit):
     chart.locator("select[name=third]").select_option(label="its lowest third")
     chart.page.wait_for_timeout(500)
     assert 0 < len(marks(chart)) < before / 2
+    n_bars = chart.locator(".mark-rect.role-mark").first.locator("path").count()
+    assert chart.locator(".mark-symbol.role-mark path").count() == n_bars  # a bar of 0 shows too
 
 
-def test_the_menu_opens_on_a_phone(visit):
+def test_the_chosen_claim_is_named_and_is_still_drawn_after_back(visit):
+    page = visit("book/multiverse")
+    chart = page.locator("figure.chart:has(select)")
+    chart.locator("select[name=claim]").select_option("4")
+    chart.locator(".role-title", has_text="Claim 4. Fuzzy accuracy lies below crisp").wait_for()
+    drawn = marks(chart)
+    page.locator("nav.bd-links").get_by_role("link", name="Glossary").click()
+    page.wait_for_url("**/glossary.html")
+    page.go_back()
+    wait_for_charts(page)
+    assert chart.locator("select[name=claim]").input_value() == "4"
+    assert "Claim 4." in chart.locator(".role-title").text_content()
+    assert marks(chart) == drawn
+
+
+def test_a_touch_names_every_keywords_line(visit):
+    page = visit("book/keywords", PHONE, has_touch=True)
+    chart = page.locator("figure.chart", has_text="Figure M4")
+    lines = chart.locator(".mark-line.role-mark path").all()
+    assert len(lines) >= 18
+    for line in lines:
+        line.scroll_into_view_if_needed()
+        x, y, keyword = line.evaluate(
+            """path => {
+                const items = path.__data__.mark.items, item = items[items.length >> 1];
+                const at = new DOMPoint(item.x, item.y).matrixTransform(path.getScreenCTM());
+                return [at.x, at.y, item.datum.keyword];
+            }"""
+        )
+        page.touchscreen.tap(x, y)
+        assert keyword in page.get_by_role("tooltip").inner_text()
+
+
+def test_the_menu_opens_on_a_phone_and_closes_after_a_choice(visit):
     page = visit("book/index", PHONE)
     page.locator("button.primary-toggle:visible").click()
     page.locator("nav.bd-links").get_by_role("link", name="Glossary").click()
     page.wait_for_url("**/glossary.html")
+    page.locator("button.secondary-toggle:visible").click()
+    page.locator("dialog[open]").get_by_role("link", name="Forgetting").click()
+    assert page.url.endswith("#forgetting")
+    assert not page.locator("dialog[open]").count()
+
+
+def test_a_term_is_linked_once_and_comes_first_in_a_search(visit):
+    page = visit("book/thresholds")
+    links = page.locator("a.glossary").evaluate_all("all => all.map(a => a.hash)")
+    assert "#undecided" in links
+    assert len(links) == len(set(links))
+    page = visit("search")
+    page.goto(f"{page.url}?q=forgetting")
+    first = page.locator("ul.search li a").first
+    assert first.get_attribute("href").endswith("glossary.html#forgetting")
+
+
+def test_a_verdict_in_the_scorecard_leads_to_its_numbers(visit):
+    page = visit("book/scorecard", PHONE)
+    page.locator("table a[href^='#']", has_text="✗").first.click()
+    checks = page.locator("p:has(> :target) + div table")
+    checks.wait_for()
+    assert re.search(r"\d% \(\d", checks.inner_text())
+    assert 0 <= checks.bounding_box()["y"] < PHONE["height"]

@@ -14,7 +14,7 @@ import pytest
 from PIL import Image, ImageOps
 
 import acornslib
-from acornslib import InputError, notebook
+from acornslib import InputError
 from acornslib._book.build import execute
 from acornslib._book.export import save_charts
 from acornslib._io.files import shipped
@@ -210,9 +210,15 @@ def test_charts_save_in_each_format(suffix, start):
     assert [path.read_bytes()[:4] for path in paths] == [start] * 2
 
 
-def test_the_readme_repeats_the_stored_tally():
-    tally = notebook.tally(notebook.read_stored("scorecard", "checks"))
-    assert tally.data in shipped("README.md").read_text("utf-8")
+def test_the_readme_agrees_with_page_one():
+    readme = shipped("README.md").read_text("utf-8")
+    page = "\n\n".join(outputs(NOTEBOOKS["index"]))
+    tally = re.search(r"(?s)\| Claims \|.*?\n\n", page)[0]
+    assert tally in readme
+    assert sum(map(int, re.findall(r"(\d+) \|\n", tally))) == 29
+    fitted = re.search(r"crisp accuracy is (\d+%)", page)[1]
+    unfitted = re.search(r"the speaker ends at (\d+%)", page)[1]
+    assert f"ends at {fitted} with the fitted rate of forgetting, and at {unfitted} with" in readme
 
 
 def test_the_readme_repeats_peekbanks_figures():

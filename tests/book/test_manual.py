@@ -19,7 +19,7 @@ from acornslib._io.files import shipped
 from acornslib._io.tables import select
 from acornslib.corpora.audio import ClipReader
 
-from ..conftest import write_ichart
+from ..conftest import needs, write_ichart
 
 DUTCH = {"bath": "bad", "book": "boek", "bottle": "fles", "car": "auto", "shoe": "schoen"}
 SPEAKERS = {"A": "anna", "B": "bram", "C": "carla"}
@@ -128,6 +128,17 @@ def test_running_chapters():
     shutil.copytree(shipped("book"), "book")
     follow("chapters")
     assert len(list(Path("figures").glob("*.pdf"))) == 3
+
+
+def test_the_readmes_questions():
+    needs("peekbank")
+    readme = shipped("README.md").read_text("utf-8")
+    subprocess.run(
+        ["bash", "-e", "-c", re.search(r"(?s)acorns report.*?(?=```)", readme)[0]], check=True
+    )
+    assert "Your conclusion" in Path("infants.html").read_text("utf-8")
+    assert "forgetting = 0.999" in Path("model.html").read_text("utf-8")
+    assert Path("figure.pdf").read_bytes().startswith(b"%PDF")
 
 
 def test_choosing_a_learner():

@@ -67,7 +67,7 @@ async function draw(figure) {
   for (const { name } of controls) {
     figure.drawing.view.addSignalListener(name, (_, value) => remember(figure, name, value));
   }
-  figure.dataset.drawn = "true";
+  figure.dataset.drawn = width;
 }
 
 let drawing = Promise.resolve();

@@ -17,9 +17,9 @@
 
   // Marks that lie on top of each other are all named.
   function nearest(figure, event) {
-    const found = [...figure.querySelectorAll("svg g.role-mark")].flatMap((group) => {
+    const found = [...figure.querySelectorAll("svg g.role-mark:has(> *)")].flatMap((group) => {
       const point = new DOMPoint(event.clientX, event.clientY).matrixTransform(group.getScreenCTM().inverse());
-      const { items, marktype } = group.__data__;
+      const { items, marktype } = group.firstElementChild.__data__.mark;
       return items.filter((item) => item.tooltip).map((item) => [distance(item, marktype, point), item.tooltip]);
     });
     const least = found.reduce((least, [px]) => Math.min(least, px), REACH_PX);

@@ -1,0 +1,124 @@
+"""`acorns plot`: what is drawn is read back from the SVG."""
+
+import re
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pandas as pd
+import pytest
+from PIL import Image
+
+SVG = "{http://www.w3.org/2000/svg}"
+
+
+@pytest.fixture(autouse=True)
+def scores(isolated):
+    rows = [
+        (seed, n, speaker, level + n / 1000 + seed / 10)
+        for seed in range(3)
+        for n in (0, 100, 200)
+        for speaker, level in (("anna", 0.1), ("bram", 0.4))
+    ]
+    table = pd.DataFrame(rows, columns=["seed", "n_trained", "speaker", "crisp"])
+    table.to_csv("scores.csv", index=False)
+    return table
+
+
+def draw(acorns, *options, table="scores.csv"):
+    status, _, messages = acorns("plot", table, *options, "-o", "figure.svg")
+    assert status == 0, messages
+    return ElementTree.parse("figure.svg").getroot(), messages
+
+
+def texts(svg):
+    return ["".join(text.itertext()) for text in svg.iter(f"{SVG}text")]
+
+
+def lines(svg):
+    """Give each line's values in per cent, by its height within the panel."""
+    frames = (path.get("d") for path in svg.iter(f"{SVG}path") if path.get("class") == "background")
+    height = float(re.search(r"v([\d.]+)", next(frames))[1])
+    groups = [group for group in svg.iter(f"{SVG}g") if "mark-line" in group.get("class", "")]
+    heights = [re.findall(r",(-?[\d.]+)", path.get("d")) for group in groups for path in group]
+    return sorted([round(100 - 100 * float(y) / height) for y in line] for line in heights)
+
+
+CURVES = ["--x", "n_trained", "--y", "crisp", "--colour", "speaker"]
+
+
+def test_seeds_are_averaged_and_that_is_said(acorns):
+    svg, messages = draw(acorns, *CURVES)
+    assert lines(svg) == [[20, 30, 40], [50, 60, 70]]
+    assert "95% intervals over each seed" in messages
+
+
+def test_where_keeps_rows_and_pooling_is_said(acorns):
+    svg, messages = draw(acorns, *CURVES, "--where", "seed=2", "--where", "speaker=ANNA")
+    assert (lines(svg), "warning" in messages) == ([[30, 40, 50]], False)
+    svg, messages = draw(acorns, "--x", "n_trained", "--y", "crisp")
+    assert lines(svg) == [[35, 45, 55]]
+    assert "differ in speaker" in messages
+
+
+def test_a_file_as_a_spreadsheet_saves_it_gives_the_same_figure(acorns, scores):
+    text = scores.rename(columns=str.upper).to_csv(sep=";", decimal=",", index=False)
+    Path("saved.csv").write_text(f"My study\n\n{text}\n;;;\n", "utf-8-sig")
+    assert lines(draw(acorns, *CURVES, table="saved.csv")[0]) == [[20, 30, 40], [50, 60, 70]]
+
+
+def test_activations_are_scored_first(acorns):
+    rows = {"n_trained": [1, 1, 2, 2], "keyword": "ball", "act_ball": [1, 3, 3, 3], "act_cow": 2}
+    pd.DataFrame(rows).to_csv("run.csv", index=False)
+    svg, _ = draw(acorns, "--x", "n_trained", "--y", "crisp", table="run.csv")
+    assert lines(svg) == [[50, 100]]
+
+
+@pytest.mark.slow
+def test_a_sweeps_folder(acorns):
+    spec = "corpus: synthetic\nn_seeds: 2\ncondition: mixed\nset: {checkpoints: [90]}\n"
+    Path("sweep.yml").write_text(spec + "grid: {rank: [5, 20]}\n")
+    assert acorns("sweep", "sweep.yml", "-o", "sweep")[0] == 0
+    results = pd.read_parquet("sweep/thresholds.parquet").query("theta_abs == theta_rel == 0")
+    svg, _ = draw(acorns, "--x", "rank", "--y", "crisp", table="sweep")
+    assert lines(svg) == [[round(100 * x) for x in results.groupby("rank").crisp.mean()]]
+
+
+def test_the_size_is_the_whole_figures_and_the_title_is_hers_alone(acorns):
+    size = ["--width", 500, "--height", 420]
+    svg, _ = draw(acorns, *CURVES, "--panel", "seed", "--title", "Two voices", *size)
+    assert [float(svg.get(side)) for side in ("width", "height")] == pytest.approx(
+        [500, 420], abs=4
+    )
+    assert "Two voices" in texts(svg)
+    assert not [text for text in texts(svg) if "Figure" in text or "Bands" in text]
+    acorns("plot", "scores.csv", *CURVES, *size, "-o", "figure.PNG")
+    assert Image.open("figure.PNG").size == pytest.approx((2000, 1680), abs=16)
+    acorns("plot", "scores.csv", *CURVES, "-o", "figure.pdf")
+    assert Path("figure.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_her_text_stays_text(acorns, scores):
+    names = {"anna": "<b>&amp;</b>", "bram": "a'] + datum.x"}
+    scores.replace(names).rename(columns={"speaker": "who.is[0]"}).to_csv("odd.csv", index=False)
+    options = ["--x", "n_trained", "--y", "crisp", "--colour", "who.is[0]"]
+    svg, _ = draw(acorns, *options, "--title", "<script>1 & 2</script>", table="odd.csv")
+    assert {*names.values(), "<script>1 & 2</script>"} <= set(texts(svg))
+    assert len(lines(svg)) == 2
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("scores.csv --x n_traind --y crisp -o a.svg", "Did you mean 'n_trained'"),
+        ("scores.csv --x seed --y speaker -o a.svg", "speaker holds text"),
+        ("scores.csv --x seed --y crisp -o a.jpg", "must end in .svg"),
+        ("scores.csv --x seed --y crisp --where speaker=cleo -o a.svg", "never 'cleo'"),
+        ("scores.csv --x seed --y crisp --width 10 -o a.svg", "--width"),
+        ("scores.csv --x seed --y crisp --panel n_trained --width 150 -o a.svg", "more room"),
+        (". --x seed --y crisp -o ../a.svg", "finished sweep"),
+    ],
+)
+def test_what_cannot_be_drawn_is_refused(acorns, options, message):
+    status, _, messages = acorns("plot", *options.split())
+    assert (status, list(Path().glob("a.*"))) == (2, [])
+    assert message in messages
