@@ -39,6 +39,8 @@ def _as_utf8(path: Path, max_bytes: int) -> bytes:
         data = file.read(max_bytes + 1 if isinstance(file, gzip.GzipFile) else -1)
     if len(data) > max_bytes:
         raise InputError(f"{path} unpacks to over {max_bytes:,} bytes. Split it.")
+    if not data.removeprefix(codecs.BOM_UTF8):
+        raise InputError(f"{path} is empty.")
     # A byte-order mark decides, or else the first encoding that fits. charset_normalizer goes by
     # statistics, and takes short UTF-8 files with phonetic symbols for Windows-1252.
     decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])

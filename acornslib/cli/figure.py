@@ -24,6 +24,7 @@ from ..scoring import MEASURES, score
 
 UNITS = ["participant", "seed"]  # what an interval is over, if the table has one
 THRESHOLDS = ["theta_abs", "theta_rel"]
+_KNOWN = [*UNITS, *THRESHOLDS, *MEASURES, "n_trained", "chance", "low", "high"]  # in any case
 _LEAST_PX = 60  # of a panel
 
 
@@ -36,7 +37,7 @@ def _read(path: Path, names: list[str]) -> pd.DataFrame:
             raise InputError(f"{path} is a folder, and not that of a finished sweep.")
         numbering = {"run", "setting"} - set(map(fold, names))
         return pd.read_parquet(part).drop(columns=list(numbering))
-    table = read_table(path, required=[], optional=names)
+    table = read_table(path, required=[], optional=list(dict.fromkeys([*_KNOWN, *names])))
     if sum(str(name).lower().startswith(PREFIX) for name in table.frame) > 1:
         rows = read_activations(path)
         wanted = [*names, *UNITS, "condition", "n_trained", "speaker"]

@@ -63,7 +63,10 @@ def test_where_keeps_rows_and_pooling_is_said(acorns):
 def test_a_file_as_a_spreadsheet_saves_it_gives_the_same_figure(acorns, scores):
     text = scores.rename(columns=str.upper).to_csv(sep=";", decimal=",", index=False)
     Path("saved.csv").write_text(f"My study\n\n{text}\n;;;\n", "utf-8-sig")
-    assert lines(draw(acorns, *CURVES, table="saved.csv")[0]) == [[20, 30, 40], [50, 60, 70]]
+    draw(acorns, *CURVES)
+    clean = Path("figure.svg").read_text("utf-8")
+    draw(acorns, *CURVES, table="saved.csv")
+    assert Path("figure.svg").read_text("utf-8") == clean
 
 
 def test_activations_are_scored_first(acorns):

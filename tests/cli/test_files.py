@@ -100,3 +100,10 @@ def test_a_sweeps_folder_is_scored_by_what_it_varied(acorns, recordings):
     assert pd.read_csv("scores.csv").fuzzy.tolist() == pytest.approx(expected.tolist())
     assert "pool 2 values of setting" in acorns("score", "out")[2]
     assert "would replace" in acorns("responses", "out", "-o", "out/runs.parquet")[2]
+
+
+@pytest.mark.parametrize("content", [b"", b"\xef\xbb\xbf"])
+def test_an_empty_file_gets_one_message(acorns, caplog, content):
+    Path("empty.csv").write_bytes(content)
+    assert acorns("score", "empty.csv") == (2, "", "acorns: error: empty.csv is empty.\n")
+    assert not caplog.records
