@@ -138,7 +138,7 @@ class Chapter:
             origin = f"`{name}` is a **stored** result; `{stored.command(self._name)}` makes it."
         else:
             table = _joined(make()) if corpora is None else _for_each(make, corpora)
-            stored.store_if_asked(self._name, name, table, made_by)
+            table = stored.store_if_asked(self._name, name, table, made_by)
             changes = f" {self._changes()}" if self.options else ""
             once = f"Results not marked as stored were computed for this page.{changes}"
             origin = "" if self._said_computed else once

@@ -141,9 +141,10 @@ def is_current(chapter: str, table: str, made_by: Mapping[str, Any]) -> bool:
     return not os.environ.get(OUTPUT) and recorded == made_by and has_todays_defaults(chapter)
 
 
-def store_if_asked(chapter: str, name: str, table: pd.DataFrame, made_by: Any) -> None:
+def store_if_asked(chapter: str, name: str, table: pd.DataFrame, made_by: Any) -> pd.DataFrame:
+    """Return the table as a reader will get it, since a later recipe may hold its values."""
     if not os.environ.get(OUTPUT):
-        return
+        return table
     folder = Path(os.environ[OUTPUT], chapter)
     scores = [column for column in table if column not in OPTIONS and column != "chance"]
     rounded = table.round(dict.fromkeys(scores, DECIMALS))
@@ -152,3 +153,4 @@ def store_if_asked(chapter: str, name: str, table: pd.DataFrame, made_by: Any) -
     tables = _record(folder)["tables"] | {name: made_by}
     record = {"command": command(chapter), "tables": tables, "defaults": _defaults()}
     write_json(folder / "settings.json", record)
+    return rounded

@@ -90,3 +90,20 @@ def test_two_corpora_of_one_name_are_not_pooled(computes):
 def test_an_unknown_table_is_named():
     with pytest.raises(InputError, match="Did you mean 'learners'"):
         read_stored("talkers", "learner")
+
+
+def test_a_table_that_rests_on_an_earlier_ones_rounded_value_is_served(monkeypatch, tmp_path):
+    cells = [
+        "# Parameters\nrecompute: bool = False",
+        "import pandas as pd\nfrom acornslib import notebook\n"
+        "chapter = notebook.start(globals(), 'two')",
+        "def first():\n    return pd.DataFrame({'x': [1 / 3]})\n"
+        "third = chapter.stored('first', first).x.item()",
+        "def second():\n    return pd.DataFrame({'x': [third]})\nchapter.stored('second', second)",
+    ]
+    monkeypatch.setattr(stored, "shipped", tmp_path.joinpath)
+    with monkeypatch.context() as storing:
+        storing.setenv(stored.OUTPUT, "data/results")
+        run_cells(*cells)
+    later = run_cells(*cells)
+    assert stored.is_current("two", "second", stored.recipe(later["second"], None, later))
