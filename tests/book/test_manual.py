@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import soundfile
+from bs4 import BeautifulSoup
 from praatio import textgrid
 
 from acornslib import load_corpus
@@ -76,14 +77,14 @@ pytestmark = [
 def test_your_own_recordings():
     record_study()
     follow("recordings")
-    book = Path("my-study/_build/html/book")
-    assert "your recordings (recordings.csv), with 5 keywords" in (
-        book / "your-book.html"
-    ).read_text("utf-8")
-    assert "only with nine keywords" in (book / "scorecard.html").read_text("utf-8")
-    assert "n/a" not in re.sub(
-        "<script.*?</script>", "", (book / "thresholds.html").read_text("utf-8"), flags=re.DOTALL
-    )
+
+    def text_of(page):
+        html = Path("my-study/_build/html/book", f"{page}.html").read_text("utf-8")
+        return BeautifulSoup(html, "html.parser").article.get_text()
+
+    assert "your recordings (recordings.csv), with 5 keywords" in text_of("your-book")
+    assert "only with nine keywords" in text_of("scorecard")
+    assert "n/a" not in text_of("thresholds")
 
 
 def test_infants_gaze():
