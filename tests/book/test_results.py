@@ -118,7 +118,8 @@ def test_a_learner_of_the_listening_chapter_recomputes():
     needs("caregiver-y2")
     chapter = functions_of("listening", n_seeds=1, n_trained=300)
     for cell in code_cells(NOTEBOOKS["listening"]):
-        exec(cell.source.split("\n\n\n")[0] * cell.source.startswith(("nouns", "times")), chapter)
+        if cell.source.startswith(("import", "nouns", "times")):
+            exec(cell.source.split("\n\n\n")[0], chapter)  # the values above its functions
     fresh = pd.concat(chapter["follow_the_word"]())
     assert_as_stored(fresh, read_stored("listening", "shares"))
 
