@@ -224,7 +224,7 @@ def _add_plot(commands: Any) -> None:
         "--colour": "a column that gives a series for each value",
         "--panel": "a column that gives a panel for each value",
     }.items():
-        plot.add_argument(flag, metavar="COLUMN", required=len(flag) == 3, help=what)
+        plot.add_argument(flag, metavar="COLUMN", required=flag in ("--x", "--y"), help=what)
     plot.add_argument(
         "--where", action="append", default=[], metavar="COLUMN=VALUE", help="keep these rows alone"
     )

@@ -24,7 +24,7 @@ from ..scoring import MEASURES, score
 
 UNITS = ["participant", "seed"]  # what an interval is over, if the table has one
 THRESHOLDS = ["theta_abs", "theta_rel"]
-_KNOWN = [*UNITS, *THRESHOLDS, *MEASURES, "n_trained", "chance", "low", "high"]  # in any case
+_KNOWN = [*UNITS, *THRESHOLDS, *MEASURES, "n_trained", "low", "high"]  # in any case
 _LEAST_PX = 60  # of a panel
 
 
@@ -84,9 +84,8 @@ def _one_for_each_mark(table: pd.DataFrame, y: str, keys: list[str]) -> pd.DataF
         notify(
             f"Each mark is a mean over rows that differ in {', '.join(others) or y}. See --where."
         )
-    by = keys + ["chance"] * (
-        "chance" in table and "chance" not in [y, *keys] and not varies("chance")
-    )
+    has_one_chance = "chance" in table and "chance" not in [y, *keys] and not varies("chance")
+    by = [*keys, "chance"] if has_one_chance else keys
     if not unit:
         return table.groupby(by, as_index=False, sort=False, dropna=False)[y].mean()
     notify(f"Bands and bars are 95% intervals over each {unit}'s means.")
@@ -131,8 +130,8 @@ def draw(arguments: Namespace, where: Mapping[str, str]) -> None:
     if not is_numeric(table[y]):
         raise InputError(f"--y needs a column of numbers, and {y} holds text.")
     table = _one_for_each_mark(table, y, list(dict.fromkeys(filter(None, [x, colour, panel]))))
-    if y not in ("crisp", "fuzzy", "correct"):  # nothing else has that level by chance
-        table = table.drop(columns=["chance"] * (y != "chance"), errors="ignore")
+    if y not in ("crisp", "fuzzy", "correct", "chance"):  # nothing else has that level by chance
+        table = table.drop(columns="chance", errors="ignore")
     if is_numeric(table[x]):
         chart = plot.curves(table, x=x, y=y, colour=colour, panel=panel)
     else:

@@ -131,8 +131,8 @@ class Chapter:
                 `corpus`, and `speech`, which is a heading for it.
         """
         made_by = stored.recipe(make, corpora, self._namespace)
-        is_stored = stored.is_current(self._name, name, made_by)
-        is_stored &= not self._namespace.get("recompute")
+        recompute = self._namespace.get("recompute")
+        is_stored = not recompute and stored.is_current(self._name, name, made_by)
         if is_stored:
             table = stored.read_stored(self._name, name)
             origin = f"`{name}` is a **stored** result; `{stored.command(self._name)}` makes it."

@@ -24,6 +24,10 @@ KEY = (
     "arithmetic, and so left out of the tally. ‡ On `synthetic`, this depends on a fitted setting. "
     "Brackets give 95% intervals (90% for *within*), which must lie wholly where the check needs."
 )
+_IN_A_SENTENCE = {
+    "pattern only": "replicated as a pattern only",
+    "not testable on this corpus": "not testable",
+}
 _OUTCOMES = {"holds": "met", "fails": "**not met**", "inconclusive": "**unclear**"}
 
 
@@ -136,14 +140,5 @@ def verdict_counts(checks: pd.DataFrame, claims: Iterable[int] = range(1, 33)) -
     """Count the verdicts on some of the empirical claims, as part of a sentence."""
     wanted = checks[checks.claim.isin(list(claims)) & (checks.status == "empirical")]
     counts = wanted.drop_duplicates("claim").verdict.value_counts()
-    phrases = [
-        "replicated",
-        "replicated as a pattern only",
-        "inconclusive",
-        "not replicated",
-        "not testable",
-    ]
-    found = [
-        f"{counts[v]} {phrase}" for v, phrase in zip(SYMBOLS, phrases, strict=True) if v in counts
-    ]
+    found = [f"{counts[v]} {_IN_A_SENTENCE.get(v, v)}" for v in SYMBOLS if v in counts]
     return f"{counts.sum()} claims: {listing(found)}"
