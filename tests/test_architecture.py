@@ -43,6 +43,7 @@ def public_names():
         yield from [f"{name}.{each}" for each in inner] if inner else [name]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", list(public_names()))
 def test_a_public_name_is_documented_and_its_examples_run(name):
     public = operator.attrgetter(name)(acornslib)

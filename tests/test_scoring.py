@@ -126,6 +126,7 @@ def tables(draw):
     )
 
 
+@pytest.mark.slow
 @given(tables(), st.floats(0, 1))
 def test_scaling_rows_and_reordering_columns_change_nothing(table, theta):
     acts = table.filter(like="act_")

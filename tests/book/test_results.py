@@ -124,6 +124,7 @@ def test_a_learner_of_the_listening_chapter_recomputes():
     assert_as_stored(fresh, read_stored("listening", "shares"))
 
 
+@pytest.mark.slow
 def test_simulated_looks_match_the_shares_after_the_delay():
     chapter = functions_of("listening")
     chapter["times"] = times = np.arange(-500, 2050, 50)

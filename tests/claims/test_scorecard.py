@@ -125,6 +125,7 @@ def test_claim_4_waits_for_ten_tokens_of_each_keyword():
     assert set(scorecard(table).query("claim == 4").verdict) == {"replicated"}
 
 
+@pytest.mark.slow
 def test_the_scorecard_runs_any_learner_over_draws_of_the_codebooks(recordings):
     load(recordings)
     small = {"n_seeds": 4, "codebook_sizes": [4, 4, 4], "learner": "nearest-centroid"}
@@ -143,6 +144,7 @@ def test_an_interval_is_the_t_interval_where_tokens_add_nothing():
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("by_draw", "by_learner", "by_token"),
     [(0.05, 0, 0), (0, 0.1, 0), (0, 0, 0.3), (0.02, 0.05, 0.2)],

@@ -86,6 +86,7 @@ def test_help_loads_no_numerical_code():
     )
 
 
+@pytest.mark.slow
 def test_scoring_loads_no_audio_code():
     Path("a.csv").write_text("keyword,act_a,act_b\na,1,2\n")
     heavy = {"soundfile", "librosa", "numba", "sklearn"}

@@ -86,6 +86,7 @@ def test_a_sweeps_folder(acorns):
     assert lines(svg) == [[round(100 * x) for x in results.groupby("rank").crisp.mean()]]
 
 
+@pytest.mark.slow
 def test_the_size_is_the_whole_figures_and_the_title_is_hers_alone(acorns):
     size = ["--width", 500, "--height", 420]
     svg, _ = draw(acorns, *CURVES, "--panel", "seed", "--title", "Two voices", *size)

@@ -20,6 +20,7 @@ def contents():
     return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "command",
     [
@@ -70,6 +71,7 @@ def test_the_cache_is_shown_and_cleared_of_our_files_alone(acorns, recordings, m
     assert Path("labels/mine.csv") in kept
 
 
+@pytest.mark.slow
 def test_a_log_gets_one_line_for_a_stage(capsys):
     for _ in errors.progress(range(13), "Waiting a while"):
         time.sleep(0.1)
@@ -83,6 +85,7 @@ def test_a_name_that_papermill_made_a_number_gets_the_remedy(acorns, recordings)
     assert '"[01]"' in message
 
 
+@pytest.mark.slow
 def test_a_sweeps_folder_is_scored_by_what_it_varied(acorns, recordings):
     load(recordings)
     spec = "corpus: recordings.csv\nset: {codebook_sizes: [8, 8, 8], checkpoints: [12]}\n"

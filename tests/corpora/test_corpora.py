@@ -15,6 +15,7 @@ from acornslib.corpora import fsdd
 from ..conftest import needs
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "n_train", "n_test"),
     [("synthetic", 60, 20), ("caregiver-y2", 60, 20), ("fsdd", 40, 10)],
@@ -32,6 +33,7 @@ def test_synthetic_uses_each_carrier_equally_and_repeats_no_utterance(synthetic)
     assert len({row.indices.tobytes() for row in synthetic.counts}) == 2880
 
 
+@pytest.mark.slow
 def test_no_caregiver_test_sentence_is_trained_in_any_voice():
     needs("caregiver-y2")
     corpus = load_corpus("caregiver-y2")

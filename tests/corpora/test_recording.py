@@ -36,6 +36,7 @@ def record(name, seconds=2, rate=16_000, seed=0, **form):
     return Path(name)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("kind", "subtype", "rate"), FORMATS)
 def test_any_clip_equals_that_stretch_of_a_whole_decode(kind, subtype, rate, capfd):
     path = record("long.snd", 8, rate, format=kind, subtype=subtype)

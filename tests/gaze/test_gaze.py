@@ -211,6 +211,7 @@ def test_run_lengths_count_as_their_samples_do_without_being_expanded():
     assert counts(PEEKBANK[1:2].assign(length=10**15)) == [[40, 0, 0]]
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::acornslib.Notice")
 @pytest.mark.parametrize(
     ("max_track_loss", "sizes", "fuzzy", "counts"),

@@ -94,6 +94,7 @@ SAVED = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", SAVED)
 def test_a_chart_reads_the_same_however_it_was_saved(how):
     trials = read(SAVED[how])
@@ -204,6 +205,7 @@ def real(name, **options):
     return read_gaze(path, onset_ms=0, window_ms=(300, 1800), **options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "codes", "sizes", "fuzzy", "n_crisp"),
     [

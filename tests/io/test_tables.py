@@ -255,6 +255,7 @@ def cells_of(name):
     return cells
 
 
+@pytest.mark.slow
 @IN_ONE_FOLDER
 @given(ROWS, st.sampled_from(["t.csv", "t.csv.gz", "t.parquet"]))
 def test_what_we_write_reads_back_unchanged(rows, name):
@@ -262,6 +263,7 @@ def test_what_we_write_reads_back_unchanged(rows, name):
     assert cells_of(name) == rows
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::acornslib.Notice")
 @IN_ONE_FOLDER
 @given(

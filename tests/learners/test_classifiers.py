@@ -121,6 +121,7 @@ def test_activations_follow_a_learners_own_classes_and_it_cannot_spoil_the_count
     assert (own.n_heard, toy.counts.sum()) == (0, before)
 
 
+@pytest.mark.slow
 def test_the_cache_never_serves_one_learner_for_another(toy):
     learners = [
         None,

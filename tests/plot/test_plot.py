@@ -62,6 +62,7 @@ def test_numbers_that_are_no_proportions_keep_their_scale():
     assert 0 < heights[1] < heights[0] < 280
 
 
+@pytest.mark.slow
 def test_no_row_is_dropped():
     assert sum(map(len, drawn(plot.curves(scores(2, 3000), **CURVES), "line"))) == 6000
     words = pd.DataFrame({"word": [f"w{n}" for n in range(80)], "crisp": 0.5})
@@ -87,6 +88,7 @@ def test_any_name_of_a_column_or_a_level_is_drawn():
     assert len({line[0]["stroke"] for line in lines}) == 2
 
 
+@pytest.mark.slow
 def test_charts_layer_and_concatenate_with_each_other_and_with_plain_ones():
     curves = plot.curves(scores(), **CURVES, title="Ours")
     plain = alt.Chart(scores()).mark_bar().encode(x="speaker", y="crisp")

@@ -151,6 +151,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(unbroken):
     assert_same("out", unbroken)
 
 
+@pytest.mark.slow
 def test_a_folder_is_never_mixed_or_overwritten():
     sweep(TINY, "out", n_jobs=1)
     before = finished("out")
@@ -163,6 +164,7 @@ def test_a_folder_is_never_mixed_or_overwritten():
     assert finished("out") == before
 
 
+@pytest.mark.slow
 def test_a_failed_run_does_not_lose_the_others():
     with pytest.warns(Notice, match="runs failed: 2, 3. There is no speaker 'Z'"):
         runs = sweep(
@@ -172,6 +174,7 @@ def test_a_failed_run_does_not_lose_the_others():
     assert tables("out")["keywords"].test_only_speakers.unique().tolist() == ["A", "C,D"]
 
 
+@pytest.mark.slow
 def test_csv_and_activations_on_request():
     sweep(TINY, "out", n_jobs=1)
     sweep(TINY, "out", n_jobs=1, csv=True, activations=True)
