@@ -157,8 +157,8 @@ class Source:
         names = self.levels(colour, rows)
         if set(names) <= set(style.OUTCOME_COLOURS):
             colours = [style.OUTCOME_COLOURS[name] for name in names]
-        elif set(names) <= set(style.RULE_COLOURS):
-            colours = [style.RULE_COLOURS[name] for name in names]
+        elif set(names) & set(style.RULE_COLOURS):
+            colours = style.rule_colours(names)
         elif is_numeric(rows[colour]) and len(names) <= len(style.ORDERED_COLOURS):
             colours = style.ordered_colours(len(names))
         else:

@@ -54,6 +54,13 @@ def ordered_colours(n: int) -> list[str]:
     return ["#" + bytes(map(round, rgb)).hex() for rgb in zip(*channels, strict=True)]
 
 
+def rule_colours(names: Sequence[str]) -> list[str]:
+    """Give each scoring rule the colour that it has in every chart, and the rest spare ones."""
+    taken = [RULE_COLOURS[name] for name in names if name in RULE_COLOURS]
+    spare = itertools.cycle(colour for colour in OTHER_COLOURS if colour not in taken)
+    return [RULE_COLOURS.get(name) or next(spare) for name in names]
+
+
 class Palette(NamedTuple):
     """The series of a chart: each has a colour, and a dash or a shape for print."""
 

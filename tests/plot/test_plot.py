@@ -41,6 +41,18 @@ def test_twelve_speakers_get_twelve_colours_and_more_still_differ():
     assert len({(line["stroke"], str(line["strokeDash"])) for line in lines}) == 40
 
 
+def test_a_rule_keeps_its_colour_beside_any_others():
+    def colours(*rules):
+        table = pd.DataFrame({"rule": np.repeat(rules, 2), "x": [0, 1] * len(rules), "y": 0.5})
+        lines = drawn(plot.curves(table, x="x", y="y", colour="rule"), "line")
+        return [items[0]["stroke"] for items in lines]
+
+    crisp, fuzzy = colours("crisp", "fuzzy")
+    first, other, last = colours("fuzzy", "threshold 0.7", "crisp")
+    assert (first, last) == (fuzzy, crisp)
+    assert other not in (crisp, fuzzy)
+
+
 def test_a_value_stands_at_its_height_with_its_interval_and_chance():
     table = pd.DataFrame(
         {"x": [0, 1], "crisp": [0.25, 0.5], "low": 0.2, "high": 0.75, "chance": 0.1}
