@@ -23,6 +23,7 @@ sphinx:
     autodoc_member_order: bysource
     autodoc_typehints: none
     napoleon_use_ivar: true
+    napoleon_attr_annotations: false  # they would name private modules
     default_role: literal
     myst_heading_anchors: 3
     nb_render_markdown_format: myst

@@ -59,7 +59,7 @@ def compare(
     Args:
         activations: Trials from `read_gaze`, or a model's activations.
         between: The column that holds the conditions.
-        levels: Two of its values. The difference is the first less the second.
+        levels: Two of its values. The difference is the first minus the second.
         by: Columns to group by.
         over: The column or columns that name a unit: `participant`, `child`, or `seed`.
         theta_abs: The least share that a response needs, to count as `correct`.

@@ -146,7 +146,7 @@ class Design(Checked):
         None, _names, "Every trained speaker, in order; the corpus's order if unset"
     )
     block_length: int | None = option(
-        None, p.optional(p.whole(1)), "Utterances in a speaker's turn; all of hers if unset"
+        None, p.optional(p.whole(1)), "Utterances in a speaker's turn; all of them if unset"
     )
     speaker_shares: Mapping[str, float] | Sequence[tuple[str, float]] | None = option(
         None,

@@ -188,8 +188,8 @@ def confusion(
 ) -> pd.DataFrame:
     """Return a confusion matrix: true keywords in rows, responses in columns.
 
-    The diagonal is each keyword's crisp or fuzzy accuracy. Rows sum to 1, less, in the crisp
-    matrix, the share of ties.
+    The diagonal is each keyword's crisp or fuzzy accuracy. Rows sum to 1, except that the crisp
+    matrix leaves out the ties.
     """
     p.checked("measure", measure, p.one_of("crisp", "fuzzy"))
     judged = judge(activations)

@@ -6,16 +6,17 @@ from typing import Any
 from docutils import nodes
 
 PAGE = "book/glossary"
+_CITING_PAGE = "book/bibliography"  # in other people's titles, a word has other senses
+_CITING_CELL = "tag_citations"
 _NOT_PROSE = (nodes.reference, nodes.literal, nodes.raw, nodes.math, nodes.thead)
 
 
-def _terms(glossary: Any) -> dict[str, re.Pattern[str]]:
-    """Give a pattern for each entry's anchor. A heading may name several terms, with commas."""
-    patterns = {}
-    for entry in list(glossary.findall(nodes.section))[1:]:
-        terms = "|".join(map(re.escape, entry[0].astext().split(", ")))
-        patterns[entry["ids"][0]] = re.compile(rf"(?<![\w-])({terms})s?(?![\w-])", re.IGNORECASE)
-    return patterns
+def _anchors(glossary: Any) -> dict[str, str]:
+    """Give each term's anchor. A heading may name several terms, with commas."""
+    entries = list(glossary.findall(nodes.section))[1:]
+    return {
+        term: entry["ids"][0] for entry in entries for term in entry[0].astext().lower().split(", ")
+    }
 
 
 def _is_prose(text: Any) -> bool:
@@ -23,22 +24,28 @@ def _is_prose(text: Any) -> bool:
     while ancestors[-1].parent is not None:
         ancestors.append(ancestors[-1].parent)
     in_paragraph = any(isinstance(node, nodes.paragraph) for node in ancestors)
-    return in_paragraph and not any(isinstance(node, _NOT_PROSE) for node in ancestors)
+    return in_paragraph and not any(
+        isinstance(node, _NOT_PROSE) or _CITING_CELL in node["classes"] for node in ancestors
+    )
 
 
 def link_first_uses(app: Any, doctree: Any, page: str) -> None:
-    if page == PAGE:
+    if page in (PAGE, _CITING_PAGE):
         return
     address = app.builder.get_relative_uri(page, PAGE)
-    unlinked = _terms(app.env.get_doctree(PAGE))
+    anchors, linked = _anchors(app.env.get_doctree(PAGE)), set()
+    # The longest first, so that a "mixed model" is not taken for the mixed condition.
+    terms = "|".join(map(re.escape, sorted(anchors, key=len, reverse=True)))
+    any_term = re.compile(rf"(?<![\w-])({terms})s?(?![\w-])", re.IGNORECASE)
     for text in [text for text in doctree.findall(nodes.Text) if _is_prose(text)]:
-        parts, rest = [], text.astext()
-        while found := [(m, anchor) for anchor, p in unlinked.items() if (m := p.search(rest))]:
-            match, anchor = min(found, key=lambda each: each[0].start())
-            del unlinked[anchor]
-            link = nodes.reference("", match[0], refuri=f"{address}#{anchor}", internal=True)
-            link["classes"].append("glossary")
-            parts += [nodes.Text(rest[: match.start()]), link]
-            rest = rest[match.end() :]
+        words, parts, end = text.astext(), [], 0
+        for match in any_term.finditer(words):
+            anchor = anchors[match[1].lower()]
+            if anchor not in linked:
+                linked.add(anchor)
+                link = nodes.reference("", match[0], refuri=f"{address}#{anchor}", internal=True)
+                link["classes"].append("glossary")
+                parts += [nodes.Text(words[end : match.start()]), link]
+                end = match.end()
         if parts:
-            text.parent.replace(text, [*parts, nodes.Text(rest)])
+            text.parent.replace(text, [*parts, nodes.Text(words[end:])])

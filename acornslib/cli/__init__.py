@@ -123,7 +123,7 @@ def _add_scoring(commands: Any) -> None:
         required=True,
         nargs=3,
         metavar=("COLUMN", "A", "B"),
-        help="a column and two of its values; the difference is A less B",
+        help="a column and two of its values; the difference is A minus B",
     )
     compare.add_argument(
         "--unit", default="participant", metavar="COLUMN", help="participant (the default), or seed"

@@ -192,7 +192,7 @@ def compare(arguments: Namespace) -> None:
     tests = table[table.rule == "fuzzy"].groupby("test", sort=False).n_left_out.sum()
     for test, n_left_out in tests.items():
         _say(
-            f"{first} less {second}, by a {test} t-test over each {arguments.unit}'s means. Left "
+            f"{first} minus {second}, by a {test} t-test over each {arguments.unit}'s means. Left "
             f"out for having only one of the two: {n_left_out}."
         )
     _say(f"correct needs a share of {arguments.theta_abs} and a lead of {arguments.theta_rel}.")

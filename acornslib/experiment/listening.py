@@ -99,8 +99,8 @@ def listen(
         onset_ms: Where time counts from, such as a word's start. One value, or one an utterance.
 
     Returns:
-        A row for each utterance and moment, up to the first at or after its end: the corpus's
-        columns (or `path`), `time_ms`, and an `act_<keyword>` for each keyword.
+        A row for each utterance and moment, up to the first at or after its end, with the
+        corpus's columns (or `path`), `time_ms`, and an `act_<keyword>` for each keyword.
 
     >>> from acornslib import encode, load_corpus
     >>> corpus = load_corpus("synthetic")

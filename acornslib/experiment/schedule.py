@@ -62,7 +62,7 @@ def _speakers(speech: Speech, design: Design, trainable: list[str]) -> list[str]
     if sorted(design.speaker_order) != sorted(speakers):
         raise InputError(
             f"speaker_order must name each of {', '.join(speakers)} once. "
-            "To leave a speaker out, name her in test_only_speakers."
+            "To leave a speaker out, name that one in test_only_speakers."
         )
     return list(design.speaker_order)
 
@@ -89,7 +89,7 @@ def _amounts(design: Design, available: dict[str, int]) -> dict[str, int]:
     amounts[np.argsort(amounts - shares * total, kind="stable")[: total - amounts.sum()]] += 1
     if not amounts.all():
         raise InputError(
-            f"{speakers[amounts.argmin()]} would not be heard at all. Raise her share."
+            f"{speakers[amounts.argmin()]} would not be heard at all. Raise that share."
         )
     return dict(zip(speakers, amounts.tolist(), strict=True))
 

@@ -96,7 +96,7 @@ def peekbank_vocabulary() -> pd.DataFrame:
     """Give the parents' reports (CDI) of the words that Peekbank's children say or understand.
 
     Returns:
-        A row for each report: `dataset` and `child` as in `read_gaze`, `age_months`, `measure`
+        A row for each report, with `dataset` and `child` as in `read_gaze`, `age_months`, `measure`
         (`production` or `comprehension`), `form`, `language`, `n_words`, and `form_length`, the
         number of words on the form. A bilingual child has a report in each language.
     """

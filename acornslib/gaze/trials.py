@@ -141,7 +141,7 @@ def read_gaze(
             then a row for each bin with a look at either picture, and `time_ms` is its middle.
 
     Returns:
-        One row for each usable trial: `participant, trial, item`; `child, dataset, age_months,
+        A row for each usable trial, with `participant, trial, item`; `child, dataset, age_months,
         condition` where the source has them, and its other columns that are constant within
         trials; `keyword, candidates, act_target, act_distractor, track_loss`; `first_look`, at the
         first sample from the onset on; and `rt_ms`, which is the time of the first sample on the

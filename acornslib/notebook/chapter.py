@@ -149,7 +149,7 @@ class Chapter:
             subject = "It" if is_stored else f"`{name}`"
             origin += f" {subject} rests on {speeches}."
         if origin:
-            display(say(f"> {origin.strip()}"))
+            display(say(f"<small>{origin.strip()}</small>"))
         return table
 
 

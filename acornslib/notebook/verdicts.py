@@ -17,13 +17,18 @@ SYMBOLS = {
     "not replicated": "✗",
     "not testable on this corpus": "–",
 }
-KEY = (
-    "**Key.** ✓ Every check holds. ◐ The direction holds, but not at the paper's level. ? An "
-    "interval lies across its limit. ✗ The direction fails, or a claim that is only a level does. "
-    "– The data cannot test it. † Fitted or "
-    "arithmetic, and so left out of the tally. ‡ On `synthetic`, this depends on a fitted setting. "
-    "Brackets give 95% intervals (90% for *within*), which must lie wholly where the check needs."
-)
+KEY = """
+    **Key.** Brackets give 95% intervals (90% for *within*), which must lie wholly where the check
+    needs.
+
+    - **✓** Every check holds.
+    - **◐** The direction holds, but not at the paper's level.
+    - **?** An interval lies across its limit.
+    - **✗** The direction fails, or a claim that is only a level does.
+    - **–** The data cannot test it.
+    - **†** Fitted or arithmetic, and so left out of the tally.
+    - **‡** On `synthetic`, this depends on a fitted setting.
+"""
 _IN_A_SENTENCE = {
     "pattern only": "replicated as a pattern only",
     "not testable on this corpus": "not testable",
@@ -50,6 +55,7 @@ def _texts(row: Any) -> dict[str, str]:
         value, plus, within = needs.partition(" ± ")
         needs = f"{value}{unit if unit == '%' else ' points'}{plus}{within}{' points' * bool(plus)}"
     return texts | {
+        "check_text": row.check.replace(" less ", " minus ").replace("where least", "at its least"),
         "needs_text": needs,
         "paper_text": "" if pd.isna(row.published) else number(row.published),
         "ours_text": estimate(row._asdict(), "ours", unit),
@@ -60,10 +66,12 @@ def _texts(row: Any) -> dict[str, str]:
 def check_texts(checks: pd.DataFrame) -> pd.DataFrame:
     """Add columns in words to the table of `scorecard`.
 
-    They are `claim_text`, `verdict_text`, `paper_text`, `needs_text`, `ours_text` and `range_text`
-    (of single learners). A claim is marked † if it is out of the tally, and ‡ if it leans on a fit.
+    They are `claim_text`, `verdict_text`, `paper_text`, `needs_text`, `ours_text`, `range_text`
+    (of single learners) and `check_text`. A claim is marked † if it is out of the tally, and ‡ if
+    it leans on a fit.
     """
-    columns = ["claim_text", "verdict_text", "paper_text", "needs_text", "ours_text", "range_text"]
+    parts = ["claim", "verdict", "paper", "needs", "ours", "range", "check"]
+    columns = [f"{part}_text" for part in parts]
     texts = pd.DataFrame(map(_texts, checks.itertuples()), checks.index, columns)
     return checks.assign(**texts.fillna(""))
 
@@ -95,7 +103,7 @@ def tally(checks: pd.DataFrame) -> Markdown:
 def _check_line(row: Any) -> str:
     paper = f" The paper has {row.paper_text}." if row.paper_text else ""
     outcome = _OUTCOMES[row.outcome]
-    return f"{escape(row.check)}: {row.ours_text}.{paper} Needs {row.needs_text}: {outcome}."
+    return f"{escape(row.check_text)}: {row.ours_text}.{paper} Needs {row.needs_text}: {outcome}."
 
 
 def _stored_verdicts(corpus: str) -> dict[int, list[str]]:

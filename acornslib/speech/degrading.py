@@ -75,7 +75,7 @@ def degrade(
 
     Args:
         corpus: A corpus with audio.
-        snr_db: The utterance's level less the masker's, each a root mean square over its length.
+        snr_db: The utterance's level minus the masker's, each a root mean square over its length.
         talker: Mask with this speaker of the corpus, played backwards.
         noise: Or with noise: `"white"`, which is the default masker, or `"speech"`, which has each
             utterance's own spectrum.

@@ -102,7 +102,7 @@ def cluster_test(
             may lack some times.
         value: The column to compare.
         between: The column that holds the conditions.
-        levels: Two of its values. The difference is the first less the second.
+        levels: Two of its values. The difference is the first minus the second.
         chance: In place of those two: the level to test the whole table against.
         time: The column of times. `n_trained` compares learning curves.
         over: The column or columns that name a unit: `seed`, or `participant`.
@@ -111,8 +111,8 @@ def cluster_test(
         seed: Fixes the shuffles.
 
     Returns:
-        A row for each cluster, significant or not: its first and last time (`start, end`), `sum_t`,
-        `p`, `n` (the units) and `test`.
+        A row for each cluster, significant or not, with its first and last time (`start, end`),
+        `sum_t`, `p`, `n` (the units) and `test`.
 
     >>> table = pd.DataFrame({"seed": np.repeat(range(8), 4), "time_ms": [0, 100, 200, 300] * 8})
     >>> table["fuzzy"] = 0.5 + 0.2 * (table.time_ms >= 200) + 0.01 * (table.seed - 3.5)

@@ -125,7 +125,7 @@ def contrast(
         table: Any table, such as one from `score`.
         value: The column to compare.
         between: The column that holds the conditions.
-        levels: Two of its values. The difference is the first less the second.
+        levels: Two of its values. The difference is the first minus the second.
         by: Columns to group by.
         over: The column or columns that name a unit: `seed`, or `participant`.
         level: The interval's level of confidence.

@@ -12,16 +12,25 @@
     if (box(cell).right > column.right + 1) faults.push(`cut table: ${cell.textContent}`);
   }
 
-  for (const command of all("article .highlight-bash pre").filter(shown)) {
-    const texts = document.createTreeWalker(command, NodeFilter.SHOW_TEXT);
-    while (texts.nextNode()) {
-      for (const word of texts.currentNode.data.matchAll(/\S+/g)) {
-        const range = new Range();
-        range.setStart(texts.currentNode, word.index);
-        range.setEnd(texts.currentNode, word.index + word[0].length);
-        if (range.getClientRects().length > 1) faults.push(`broken word: ${word[0]}`);
+  function findBroken(kind, selector, pattern) {
+    for (const element of all(selector).filter(shown)) {
+      const texts = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
+      while (texts.nextNode()) {
+        for (const match of texts.currentNode.data.matchAll(pattern)) {
+          const range = new Range();
+          range.setStart(texts.currentNode, match.index);
+          range.setEnd(texts.currentNode, match.index + match[0].length);
+          if (range.getClientRects().length > 1) faults.push(`broken ${kind}: ${match[0]}`);
+        }
       }
     }
+  }
+  findBroken("word", "article pre, article th", /\w+/g);
+  findBroken("flag", "article .highlight-bash pre", /\S+/g);
+  findBroken("interval", "article td", /\(\S+\d to \S+\d\)/g);
+
+  for (const cell of all("article table.stacked td").filter(shown)) {
+    if (!cell.textContent.trim()) faults.push(`label with no value: ${cell.dataset.label}`);
   }
 
   // Luminance and contrast as WCAG 2 defines them.

@@ -75,14 +75,25 @@ def test_each_kind_of_fault_is_found_when_it_is_there(visit):
     page.add_style_tag(
         content="""
         .bd-article .word { white-space: normal !important; word-break: break-all }
-        .bd-article table td { min-width: 30rem }
+        .bd-article table td { min-width: 30rem !important }
         .role-axis-label text { font-size: 40px }
         .mark-line path { stroke: #222 }
         .role-title-subtitle { display: none }
         """
     )
     kinds = {fault.split(":")[0] for fault in page.evaluate(FAULTS)}
-    assert kinds >= {"broken word", "cut table", "overlapping text", "faint line", "diamonds"}
+    assert kinds >= {"broken word", "broken flag", "cut table"}
+    assert kinds >= {"overlapping text", "faint line", "diamonds"}
+
+    page = visit("book/peekbank", PHONE)
+    page.add_style_tag(
+        content="""
+        .bd-article .word { white-space: normal !important }
+        .bd-article table.stacked td { display: block !important; width: 3rem }
+        """
+    )
+    kinds = {fault.split(":")[0] for fault in page.evaluate(FAULTS)}
+    assert kinds >= {"broken interval", "label with no value"}
 
 
 def test_the_equations_are_typeset(visit):
@@ -175,6 +186,20 @@ def test_a_term_is_linked_once_and_comes_first_in_a_search(visit):
     page.goto(f"{page.url}?q=forgetting")
     first = page.locator("ul.search li a").first
     assert first.get_attribute("href").endswith("glossary.html#forgetting")
+
+
+def test_a_word_in_another_sense_is_not_linked_to_the_term(visit):
+    page = visit("book/peekbank")
+    assert page.locator("a.glossary", has_text="mixed").evaluate("a => a.hash") == "#mixed-model"
+    assert "Familiarity" in page.locator(".tag_citations").inner_text()
+    assert not page.locator(".tag_citations a.glossary").count()
+
+
+def test_the_reference_takes_no_sentence_for_a_type_and_names_no_private_module(visit):
+    text = visit("book/manual/api").locator("article").text_content()
+    assert "Returns" in text
+    assert "Return type" not in text
+    assert not re.search(r"acornslib\.(_|corpora\.|learners\.|speech\.)", text)
 
 
 def test_a_verdict_in_the_scorecard_leads_to_its_numbers(visit):

@@ -1,21 +1,28 @@
 // What a page needs on a narrow screen, and links into closed sections.
 {
-  // A line may break between a command's words, but not at the hyphens of a flag.
-  for (const code of document.querySelectorAll(".highlight-bash pre")) {
-    const walker = document.createTreeWalker(code, NodeFilter.SHOW_TEXT);
-    const texts = [];
-    while (walker.nextNode()) texts.push(walker.currentNode);
-    for (const text of texts) {
-      const asWord = (part) => Object.assign(document.createElement("span"), { className: "word", textContent: part });
-      text.replaceWith(...text.data.split(/(\s+)/).map((part) => (part.trim() ? asWord(part) : part)));
+  // No line breaks inside a match of the pattern, which must be one group.
+  function keepWhole(selector, pattern) {
+    const asWord = (part) => Object.assign(document.createElement("span"), { className: "word", textContent: part });
+    for (const element of document.querySelectorAll(selector)) {
+      const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
+      const texts = [];
+      while (walker.nextNode()) texts.push(walker.currentNode);
+      for (const text of texts) {
+        text.replaceWith(...text.data.split(pattern).map((part, index) => (index % 2 ? asWord(part) : part)));
+      }
     }
   }
+  keepWhole(".highlight-bash pre", /(\S+)/); // a flag would break at its hyphens
+  keepWhole(".bd-article table.table td", /(\(−?[\d.]+ to −?[\d.]+\))/); // an interval
 
   const tables = [...document.querySelectorAll(".bd-article table.table")];
   for (const table of tables) {
     const headings = [...table.querySelectorAll("thead th")].map((cell) => cell.textContent.trim());
     for (const cell of table.querySelectorAll("tbody td")) {
       if (headings[cell.cellIndex]) cell.dataset.label = headings[cell.cellIndex];
+      const length = cell.textContent.trim().length;
+      cell.classList.toggle("blank", length === 0);
+      cell.classList.toggle("sentence", length > 40);
     }
   }
   function stackWideTables() {
