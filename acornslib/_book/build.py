@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 from typing import Any
 
@@ -91,18 +91,28 @@ def execute(path: Path, parameters: Mapping[str, Any], folder: Path | None = Non
 
 
 def execute_all(notebooks: Iterable[Path], parameters: Mapping[str, Any]) -> None:
-    """Execute notebooks two at a time, each with those of the parameters that it declares."""
+    """Execute notebooks two at a time, each with those of the parameters that it declares.
+
+    Chapters that store nothing share their runs through the cache. They go one after another, since
+    two at once would both train the same learners.
+    """
+    declared = {path: papermill.inspect_notebook(path) for path in notebooks}
 
     def execute_one(path: Path) -> None:
         print(f"Executing {path.name}\n", end="", file=sys.stderr)
-        declared = papermill.inspect_notebook(path)
-        execute(path, {name: value for name, value in parameters.items() if name in declared})
+        execute(path, {name: value for name, value in parameters.items() if name in declared[path]})
 
-    pool = ThreadPoolExecutor(2)
-    try:
-        list(pool.map(execute_one, notebooks))
-    finally:
-        pool.shutdown(cancel_futures=True)
+    with ThreadPoolExecutor(1) as live, ThreadPoolExecutor(1) as storing:
+        jobs = [
+            (storing if "recompute" in names else live).submit(execute_one, path)
+            for path, names in declared.items()
+        ]
+        try:
+            for job in as_completed(jobs):
+                job.result()
+        finally:
+            for job in jobs:
+                job.cancel()
 
 
 def copy_sources(source: Path, own_corpus: bool = False) -> Mapping[str, Any]:
