@@ -50,12 +50,13 @@ def _texts(row: Any) -> dict[str, str]:
     def number(value: float) -> str:
         return estimate({"x": value, "low": np.nan, "high": np.nan}, "x", unit)
 
+    check = row.check.replace(" less ", " minus ")  # the column's own values are released names
     needs = row.criterion
     if row.kind in ("level", "bound"):
         value, plus, within = needs.partition(" ± ")
         needs = f"{value}{unit if unit == '%' else ' points'}{plus}{within}{' points' * bool(plus)}"
     return texts | {
-        "check_text": row.check.replace(" less ", " minus ").replace("where least", "at its least"),
+        "check_text": check.replace("where least", "where smallest"),
         "needs_text": needs,
         "paper_text": "" if pd.isna(row.published) else number(row.published),
         "ours_text": estimate(row._asdict(), "ours", unit),

@@ -56,7 +56,7 @@ def ordered_colours(n: int) -> list[str]:
 
 def rule_colours(names: Sequence[str]) -> list[str]:
     """Give each scoring rule the colour that it has in every chart, and the rest spare ones."""
-    taken = [RULE_COLOURS[name] for name in names if name in RULE_COLOURS]
+    taken = [RULE_COLOURS.get(name) for name in ("crisp", "fuzzy", *names)]
     spare = itertools.cycle(colour for colour in OTHER_COLOURS if colour not in taken)
     return [RULE_COLOURS.get(name) or next(spare) for name in names]
 

@@ -46,4 +46,4 @@ def test_stored_verdicts_stand_beside_live_ones_only_if_asked_for():
 def test_a_check_is_worded_for_a_reader_and_keeps_its_name():
     checks = notebook.check_texts(notebook.read_stored("scorecard", "checks"))
     worded = dict(zip(checks.check, checks.check_text, strict=True))
-    assert worded["Mixed less blocked, where least"] == "Mixed minus blocked, at its least"
+    assert worded["Mixed less blocked, where least"] == "Mixed minus blocked, where smallest"

@@ -51,6 +51,7 @@ def test_a_rule_keeps_its_colour_beside_any_others():
     first, other, last = colours("fuzzy", "threshold 0.7", "crisp")
     assert (first, last) == (fuzzy, crisp)
     assert other not in (crisp, fuzzy)
+    assert colours("crisp", "threshold 0.7") == [crisp, other]
 
 
 def test_a_value_stands_at_its_height_with_its_interval_and_chance():

@@ -23,6 +23,7 @@
       const length = cell.textContent.trim().length;
       cell.classList.toggle("blank", length === 0);
       cell.classList.toggle("sentence", length > 40);
+      cell.classList.toggle("paragraph", length > 150);
     }
   }
   function stackWideTables() {
