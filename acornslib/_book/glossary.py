@@ -36,7 +36,7 @@ def link_first_uses(app: Any, doctree: Any, page: str) -> None:
     anchors, linked = _anchors(app.env.get_doctree(PAGE)), set()
     # The longest first, so that a "mixed model" is not taken for the mixed condition.
     terms = "|".join(map(re.escape, sorted(anchors, key=len, reverse=True)))
-    any_term = re.compile(rf"(?<![\w-])({terms})s?(?![\w-])", re.IGNORECASE)
+    any_term = re.compile(rf"(?<![\w-])((?a:{terms}))s?(?![\w-])", re.IGNORECASE)
     for text in [text for text in doctree.findall(nodes.Text) if _is_prose(text)]:
         words, parts, end = text.astext(), [], 0
         for match in any_term.finditer(words):
