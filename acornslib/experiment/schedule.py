@@ -62,7 +62,7 @@ def _speakers(speech: Speech, design: Design, trainable: list[str]) -> list[str]
     if sorted(design.speaker_order) != sorted(speakers):
         raise InputError(
             f"speaker_order must name each of {', '.join(speakers)} once. "
-            "To leave a speaker out, name that one in test_only_speakers."
+            "To leave a speaker out, use test_only_speakers."
         )
     return list(design.speaker_order)
 

@@ -85,7 +85,7 @@ def test_shuffling_labels_keeps_the_utterances(toy):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"speaker_order": "A,B"}, "name her in test_only_speakers"),
+        ({"speaker_order": "A,B"}, "use test_only_speakers"),
         ({"test_only_speakers": "a"}, "Did you mean 'A'"),
         ({"test_only_speakers": "A,B,C"}, "nobody"),
         ({"speaker_shares": {"A": 0.7, "B": 0.7}}, "sum to 1.4"),
