@@ -206,7 +206,7 @@ def _sweep_runs(folder: Path) -> dict[Path, dict[str, Any]]:
 def _read_sweep(folder: Path) -> pd.DataFrame:
     def runs() -> Iterator[pd.DataFrame]:
         for file, labels in _sweep_runs(folder).items():
-            table = _read_file(file)  # it has its labels, unless release 0.1.0 wrote it
+            table = _read_file(file)  # it has its labels, unless the first release wrote it
             yield table if list(table)[: len(labels)] == list(labels) else labelled(table, labels)
 
     return _join(runs(), ["corpus", "setting"])

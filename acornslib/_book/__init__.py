@@ -8,7 +8,7 @@ from ..errors import InputError
 
 def refuse_old_chapter() -> NoReturn:
     raise InputError(
-        "This notebook is a copy of a chapter from acornslib 0.1.0, whose cells called private "
+        "This notebook is a copy of a chapter from the first release, whose cells called private "
         f"code that now stands in the chapters themselves. Take a new copy from {shipped('book')}. "
         "It has the same name and takes the same parameters."
     )

@@ -96,7 +96,7 @@ def test_a_sweeps_folder_is_scored_by_what_it_varied(acorns, recordings):
     acorns(*sweep, "--activations")
     last = pd.read_parquet("out/activations/000003.parquet")
     assert last[["run", "rank", "seed"]].drop_duplicates().to_numpy().tolist() == [[3, 6, 1]]
-    last.iloc[:, 4:].to_parquet("out/activations/000003.parquet")  # as release 0.1.0 wrote it
+    last.iloc[:, 4:].to_parquet("out/activations/000003.parquet")  # as the first release did
 
     assert acorns("score", "out", "--by", "rank", "-o", "scores.csv") == (0, "", "")
     expected = pd.read_parquet("out/keywords.parquet").groupby("rank").fuzzy.mean()

@@ -1,7 +1,8 @@
 """Freezes a release: `python tests/released/make.py FOLDER`, with that release installed.
 
-It writes one small file of each format, what the release read from each, and its interface.
-The recordings are tones, and the sweep's speech is synthetic (text-to-speech).
+It writes one small file of each format, what the release read from each, its interface, and a
+reader's copies of two chapters. The recordings are tones, the looks are random, and the sweep's
+speech is synthetic (text-to-speech).
 """
 
 import argparse
@@ -16,6 +17,7 @@ from pathlib import Path
 import nbformat
 import numpy as np
 import pandas as pd
+import papermill
 import soundfile
 
 import acornslib
@@ -28,6 +30,11 @@ n_seeds: 2
 set: {n_train: 72, checkpoints: [40]}
 thresholds: [0, 0.2]
 """
+GAZE = ["gaze", "ichart.txt", "--onset-ms", "0", "--window-ms", "300", "1800"]
+COPIES = {
+    "your-infants": {"gaze": "ichart.txt", "onset_ms": 0},
+    "power": {"effects_points": 5, "n_trials": 4, "n_infants": 16, "n_cluster_studies": 10},
+}
 
 
 def arguments_of(function):
@@ -92,6 +99,15 @@ def record_tones():
     pd.DataFrame(rows, columns=columns).to_csv("manifest.csv", index=False)
 
 
+def code_looks():
+    rng, times, rows = np.random.default_rng(0), np.arange(-500, 2500, 100), []
+    for child, trial in itertools.product(range(6), range(6)):
+        looks = rng.choice(["1", "0", "0.5", "."], 6, p=[0.55, 0.3, 0.05, 0.1]).repeat(5)
+        rows.append([child, 24, trial, ["easy", "hard"][trial % 2], *looks])
+    columns = ["Sub Num", "Months", "Tr Num", "Condition", *(f"F{ms}" for ms in times)]
+    pd.DataFrame(rows, columns=columns).to_csv("ichart.txt", sep="\t", index=False)
+
+
 def acorns(*words):
     assert main(words) == 0
 
@@ -103,6 +119,33 @@ def store_files():
     acorns("run", "manifest.csv", "-o", "activations.parquet", "--save-model", "model.zip", *small)
     Path("sweep.yml").write_text(SWEEP)
     acornslib.sweep("sweep.yml", "sweep")
+    code_looks()
+    acorns(*GAZE, "-o", "trials.csv")
+
+
+def analyses():
+    """Call the functions on gaze, statistics and time, as a user's program would."""
+    trials = acornslib.read_activations("trials.csv")
+    samples = acornslib.read_looks("ichart.txt", onset_ms=0)
+    bins = acornslib.read_gaze("ichart.txt", onset_ms=0, window_ms=(0, 2000), bin_ms=500)
+    scores = acornslib.score(bins, by=["condition", "participant", "time_ms"])
+    contrast = {"between": "condition", "levels": ["easy", "hard"], "over": "participant"}
+    model, corpus = acornslib.Model.load("model.zip"), acornslib.load_corpus("manifest.csv")
+    speech = acornslib.encode(corpus, codebooks=model.codebooks)
+    return {
+        "trials": trials,
+        "samples": samples,
+        "counted": acornslib.count_looks(samples, window_ms=(0, 500)),
+        "bins": bins,
+        "compared": acornslib.compare(trials, **contrast),
+        "course": acornslib.time_course(bins, by="condition"),
+        "switches": acornslib.onset_contingent(bins),
+        "means": acornslib.stats.mean_ci(scores, "crisp", by="time_ms", over="participant"),
+        "contrasts": acornslib.stats.contrast(scores, "fuzzy", by="time_ms", **contrast),
+        "clusters": acornslib.stats.cluster_test(scores, "fuzzy", alpha=0.5, **contrast),
+        "moments": acornslib.listen(model, corpus.select([0, 5]), every_ms=100),
+        "cohort": acornslib.run_cohort(speech, seeds=[0], settings=acornslib.Settings(rank=8)),
+    }
 
 
 def store_answers():
@@ -110,6 +153,7 @@ def store_answers():
     answers = {
         "utterances": acornslib.load_corpus("manifest.csv").utterances,
         "sweep": pd.read_parquet("sweep/thresholds.parquet"),
+        **analyses(),
     }
     activations, model = (
         acornslib.read_activations("activations.csv"),
@@ -123,6 +167,25 @@ def store_answers():
     for name, table in answers.items():
         table.attrs = {}
         table.to_parquet(f"answers/{name}.parquet", index=False)
+
+
+def answer_of(copy, parameters):
+    cells = papermill.execute_notebook(copy, None, parameters, progress_bar=False).cells
+    return next(c.outputs[0].data["text/markdown"] for c in cells if "answer" in c.metadata.tags)
+
+
+def copy_chapters():
+    """Each copy has a variable of the reader's own, and keeps the answer that it gave her."""
+    Path("copies").mkdir()
+    for name, parameters in COPIES.items():
+        notebook, copy = nbformat.read(BOOK / f"{name}.ipynb", 4), f"copies/{name}.ipynb"
+        code = [cell for cell in notebook.cells if cell.cell_type == "code"]
+        for cell in code:
+            cell.outputs, cell.execution_count = [], None
+        code[0].source += '\nmy_lab = "ours"'
+        nbformat.write(notebook, copy)
+        notebook.metadata["run"] = {"parameters": parameters, "answer": answer_of(copy, parameters)}
+        nbformat.write(notebook, copy)
 
 
 def interrupt_sweep():
@@ -149,5 +212,6 @@ if __name__ == "__main__":
     os.chdir(sys.argv[1])
     store_files()
     store_answers()
+    copy_chapters()
     interrupt_sweep()
     store_interface()

@@ -5,6 +5,7 @@ import shutil
 from dataclasses import asdict
 from pathlib import Path
 
+import nbformat
 import pandas as pd
 import pytest
 
@@ -15,9 +16,11 @@ from ..notebooks import start_chapter
 from . import make
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/names.json"))
+WITH_GAZE = [folder for folder in RELEASES if (folder / "trials.csv").exists()]
+COPIES = sorted(Path(__file__).parent.glob("*/copies/*.ipynb"))
 
 
-@pytest.fixture(autouse=True, params=RELEASES, ids=lambda folder: folder.name)
+@pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
 def release(request, isolated):
     shutil.copytree(request.param, ".", dirs_exist_ok=True)
 
@@ -32,7 +35,7 @@ def assert_as_released(table, answer, atol=1e-9):
     pd.testing.assert_frame_equal(table[list(expected)], expected, atol=atol, rtol=atol)
 
 
-def test_names_keep_their_arguments_and_defaults():
+def test_names_keep_their_arguments_and_defaults(release):
     today = make.public_names()
     for name, released in frozen("names").items():
         positional = [each for each in released if each[1] == "POSITIONAL_OR_KEYWORD"]
@@ -42,7 +45,7 @@ def test_names_keep_their_arguments_and_defaults():
         assert all(default or kind.startswith("VAR") for _, kind, default in added), name
 
 
-def test_flags_keep_their_defaults_and_choices():
+def test_flags_keep_their_defaults_and_choices(release):
     today, released = make.flags(make_parser()), frozen("flags")
     for flag, (required, default, choices) in released.items():
         assert today[flag][0] <= required, flag
@@ -53,13 +56,13 @@ def test_flags_keep_their_defaults_and_choices():
     assert [flag for flag in added if today[flag][0]] == []
 
 
-def test_options_keep_their_defaults():
+def test_options_keep_their_defaults(release):
     options = acornslib.FrontEnd(), acornslib.Settings(), acornslib.Design()
     today = json.loads(json.dumps({k: v for each in options for k, v in asdict(each).items()}))
     assert frozen("options").items() <= today.items()
 
 
-def test_chapters_keep_their_parameters_and_defaults():
+def test_chapters_keep_their_parameters_and_defaults(release):
     """An option of a run need not be declared. It must be taken, and its default change nothing."""
     for name, released in frozen("chapters").items():
         declared = make.declared_parameters(make.BOOK / f"{name}.ipynb")
@@ -69,7 +72,7 @@ def test_chapters_keep_their_parameters_and_defaults():
 
 
 @pytest.mark.parametrize("file", ["activations.csv", "activations.parquet"])
-def test_activations_open_whole(file):
+def test_activations_open_whole(release, file):
     table = acornslib.read_activations(file)
     assert table.attrs["settings"]["rank"] == 8
     scores = acornslib.score(table, by=["n_trained", "speaker"], theta_abs=0.6)
@@ -77,11 +80,11 @@ def test_activations_open_whole(file):
     assert_as_released(acornslib.responses(table), "responses")
 
 
-def test_a_manifest_gives_the_same_utterances_and_split():
+def test_a_manifest_gives_the_same_utterances_and_split(release):
     assert_as_released(acornslib.load_corpus("manifest.csv").utterances, "utterances")
 
 
-def test_a_run_writes_the_released_columns(acorns):
+def test_a_run_writes_the_released_columns(release, acorns):
     small = [word for option in make.SMALL for word in ("--set", option)]
     assert acorns("run", "manifest.csv", "-o", "new.csv", *small)[0] == 0
     new, released = pd.read_csv("new.csv"), pd.read_csv("activations.csv")
@@ -90,16 +93,31 @@ def test_a_run_writes_the_released_columns(acorns):
     pd.testing.assert_frame_equal(new[labels], released[labels])
 
 
-def test_a_saved_model_answers_and_goes_on_learning():
+def test_a_saved_model_answers_and_goes_on_learning(release):
     model = acornslib.Model.load("model.zip")
     assert_as_released(model.recognise("anna.flac", end_s=0.3), "recognised", atol=1e-3)
     model.learn(acornslib.encode(acornslib.load_corpus("manifest.csv"), codebooks=model.codebooks))
     assert_as_released(model.recognise("anna.flac", end_s=0.3), "recognised_later", atol=1e-3)
 
 
-def test_a_half_done_sweep_resumes():
+def test_a_half_done_sweep_resumes(release):
     done = {file: file.stat().st_mtime_ns for file in Path("sweep/runs").iterdir()}
     runs = acornslib.sweep("sweep.yml", "sweep", n_jobs=1)
     assert (len(done), runs.error.tolist()) == (2, [""] * 4)
     assert done == {file: file.stat().st_mtime_ns for file in done}
     assert_as_released(pd.read_parquet("sweep/thresholds.parquet"), "sweep", atol=0.006)
+
+
+@pytest.mark.parametrize("release", WITH_GAZE, indirect=True, ids=lambda folder: folder.name)
+def test_a_users_analyses_give_what_they_gave(release, acorns):
+    for name, table in make.analyses().items():
+        assert_as_released(table, name, atol=1e-3 if name in ("moments", "cohort") else 1e-9)
+    assert acorns(*make.GAZE)[1] == Path("trials.csv").read_text("utf-8")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("copy", COPIES, ids=lambda copy: f"{copy.parents[1].name}-{copy.stem}")
+def test_a_readers_copy_of_a_chapter_gives_the_same_answer(copy):
+    shutil.copy(copy.parents[1] / "ichart.txt", ".")
+    run = nbformat.read(copy, 4).metadata.run
+    assert make.answer_of(copy, dict(run.parameters)) == run.answer
