@@ -19,8 +19,10 @@ from .experiment.model import Model as Model
 from .experiment.run import run_experiment as run_experiment
 from .experiment.schedule import speaker_blocks as speaker_blocks
 from .experiment.schedule import training_order as training_order
+from .gaze.looking import Looks as Looks
 from .gaze.peekbank import peekbank_datasets as peekbank_datasets
 from .gaze.peekbank import peekbank_vocabulary as peekbank_vocabulary
+from .gaze.rules import score_trials as score_trials
 from .gaze.trials import count_looks as count_looks
 from .gaze.trials import read_gaze as read_gaze
 from .gaze.trials import read_looks as read_looks
@@ -28,6 +30,7 @@ from .learners.nmf import Learner as Learner
 from .options import Design as Design
 from .options import FrontEnd as FrontEnd
 from .options import Settings as Settings
+from .scoring import by_rule as by_rule
 from .scoring import confusion as confusion
 from .scoring import responses as responses
 from .scoring import score as score

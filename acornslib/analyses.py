@@ -14,10 +14,8 @@ from ._io.cells import fold
 from ._io.headers import find_column
 from ._io.tables import column_names
 from .errors import InputError, notify, refuse
-from .scoring import score
+from .scoring import COLUMNS, score
 from .stats.means import check_levels
-
-RULES = ["fuzzy", "crisp", "correct"]
 
 
 def _columns(table: pd.DataFrame, names: str | Sequence[str]) -> list[str]:
@@ -92,7 +90,7 @@ def compare(
         stats.contrast(scores, rule, between=between, levels=levels, by=by, over=over).assign(
             rule=rule
         )
-        for rule in RULES
+        for rule in COLUMNS.values()
     ]
     table = pd.concat(each_rule).sort_index(kind="stable").reset_index(drop=True)
     first = [*by, "rule", "n"]
@@ -128,7 +126,7 @@ def time_course(
     Returns:
         The `by` columns, `time_ms`, the score under the rule's name, and `low, high, n`.
     """
-    rule = p.checked("rule", rule, p.one_of(*RULES))
+    rule = p.checked("rule", rule, p.one_of(*COLUMNS.values()))
     by, over = _columns(activations, by), _columns(activations, over)
     scores = _scores_in_time(activations, by, over, **_thresholds(theta_abs, theta_rel))
     return stats.mean_ci(scores, rule, by=[*by, "time_ms"], over=over)

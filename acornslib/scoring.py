@@ -25,10 +25,13 @@ import pandas as pd
 from ._io import parameters as p
 from ._io.cells import Table
 from ._io.headers import find_column
+from ._io.tables import require_numbers
 from .activations import PREFIX, as_matrix
 from .errors import InputError, notify
 
 TOLERANCE = 1e-9  # for ties and for equality with a threshold
+RULES = ("crisp", "fuzzy", "threshold")
+COLUMNS = {"fuzzy": "fuzzy", "crisp": "crisp", "threshold": "correct"}  # of each rule, in scores
 MEASURES = ["n", "chance", "crisp", "fuzzy", "correct", "incorrect", "undecided"]
 _PROPORTIONS = {*MEASURES[1:], "accuracy", "share", "winner_share", "target_share", "lead"}
 
@@ -68,6 +71,11 @@ class Judged(NamedTuple):
         passes = (self.top >= theta_abs - TOLERANCE) & (self.lead >= theta_rel - TOLERANCE)
         correct, decided = self.crisp * passes, (1 - self.tied) * passes
         return {"correct": correct, "incorrect": decided - correct, "undecided": 1 - decided}
+
+    def by_rule(self, theta_abs: float, theta_rel: float) -> dict[str, np.ndarray]:
+        """Return each response's score under each of `RULES`."""
+        columns = {"fuzzy": self.fuzzy, "crisp": self.crisp, **self.outcomes(theta_abs, theta_rel)}
+        return {rule: columns[column] for rule, column in COLUMNS.items()}
 
 
 def _leading(shares: np.ndarray, k: np.ndarray) -> np.ndarray:
@@ -181,6 +189,33 @@ def score(
         raise InputError(f"The scores have a column {taken.pop()!r} of their own. Rename yours.")
     _notify_of_pooling(judged.rows, by)
     return tabulate(judged, by, thresholds)
+
+
+def by_rule(scores: pd.DataFrame, rules: str | Sequence[str] = RULES) -> pd.DataFrame:
+    """Give a table from `score` a row for each rule: the form that `score_trials` gives.
+
+    Args:
+        scores: From `score`.
+        rules: `crisp`, `fuzzy`, `threshold` (the column `correct`), or a column of your own.
+
+    Returns:
+        The table's other columns, `rule` and `score`, with no row for a NaN.
+
+    >>> table = pd.DataFrame({"keyword": ["ball", "ball"], "act_ball": [9, 3], "act_cow": [1, 2]})
+    >>> by_rule(score(table, theta_abs=0.7))[["rule", "score"]]
+            rule  score
+    0      crisp   1.00
+    1      fuzzy   0.75
+    2  threshold   0.50
+    """
+    columns = {x: COLUMNS.get(x, x) for x in p.checked("rules", rules, p.several(p.text))}
+    for column in columns.values():
+        require_numbers(scores, column)
+    others = scores.drop(columns=[*COLUMNS.values(), *columns.values()], errors="ignore")
+    if taken := {"rule", "score"} & set(others):
+        raise InputError(f"The result has a column {taken.pop()!r} of its own. Rename yours.")
+    tables = (others.assign(rule=rule, score=scores[column]) for rule, column in columns.items())
+    return pd.concat(tables).dropna(subset="score").reset_index(drop=True)
 
 
 def confusion(

@@ -4,7 +4,7 @@ import os
 import platform
 import sys
 
-from . import around, one_run, reading
+from . import around, looks, one_run, reading
 
 BENCHMARKS = {
     "run": one_run.main,
@@ -17,6 +17,8 @@ BENCHMARKS = {
     "growth": around.growth,
     "tables": reading.tables,
     "peekbank": reading.peekbank,
+    "per-child": looks.per_child,
+    "new-rule": looks.new_rule,
     "limit": reading.limit,
     "first-run": reading.first_run,
 }

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from acornslib import InputError, Notice, confusion, responses, score
+from acornslib import InputError, Notice, by_rule, confusion, responses, score
 
 COLUMNS = ["keyword", "act_ball", "act_cow", "act_shoe"]
 WORKED = pd.DataFrame(
@@ -152,3 +152,14 @@ def test_outcomes_sum_to_one_and_only_turn_undecided(table):
 def test_claim_19_a_threshold_below_chance_changes_nothing(table, fraction):
     plain = score(table)
     assert score(table, theta_abs=fraction * plain.chance[0])[OUTCOMES].equals(plain[OUTCOMES])
+
+
+def test_scores_get_a_row_for_each_rule():
+    table = pd.DataFrame({"keyword": "a", "act_a": [9, 3], "act_b": [1, 2], "seed": [0, 1]})
+    scores = score(table, by="seed", theta_abs=0.7).assign(own=[5, np.nan])
+    long = by_rule(scores, ["threshold", "fuzzy", "own"])
+    assert long.rule.tolist() == ["threshold"] * 2 + ["fuzzy"] * 2 + ["own"]
+    assert long.score.tolist() == pytest.approx([1, 0, 0.9, 0.6, 5])
+    assert (long.seed.tolist(), "correct" in long) == ([0, 1, 0, 1, 0], False)
+    with pytest.raises(InputError, match="Did you mean 'fuzzy'"):
+        by_rule(scores, "fuzy")

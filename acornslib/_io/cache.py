@@ -10,7 +10,7 @@ import json
 import os
 import re
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
@@ -39,14 +39,17 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, default=repr).encode()).hexdigest()[:32]
 
 
-def _imported_files(file: Path) -> Iterator[Path]:
-    """Yield the files that a module imports relatively, inside its functions too."""
+@functools.cache
+def _imported_files(file: Path) -> list[Path]:
+    """List the files that a module imports relatively, inside its functions too."""
+    found: list[Path] = []
     for node in ast.walk(ast.parse(file.read_bytes())):
         if isinstance(node, ast.ImportFrom) and node.level:
             source = file.parents[node.level - 1].joinpath(*(node.module or "").split("."))
             for module in [source, *(source / alias.name for alias in node.names)]:
                 forms = module.with_suffix(".py"), module / "__init__.py"
-                yield from (form for form in forms if form.is_file())
+                found += filter(Path.is_file, forms)
+    return found
 
 
 @functools.cache

@@ -135,6 +135,15 @@ class Table:
             self.flag(labels == "", lambda _: f"{column} is empty. Fill it in, or remove the row.")
         return labels
 
+    def labels_of_all(self, columns: Sequence[str]) -> pd.Categorical:
+        """Read columns of text one below another, which is far quicker than one by one."""
+        block = self.frame[list(columns)]
+        if not (block.dtypes == "str").all():  # each has its own way to write a number
+            each = [self.labels(name, required=False) for name in columns]
+            return pd.api.types.union_categoricals(each)
+        cells = pd.concat([column for _, column in block.items()], ignore_index=True)
+        return Table(cells.to_frame("cells"), self.source).labels("cells", required=False)
+
     def _as_text(self, labels: pd.Categorical) -> pd.Series:
         return pd.Series(labels.categories.array.take(labels.codes), self.frame.index, dtype=str)
 

@@ -26,6 +26,13 @@ def shipped(*parts: str) -> Path:
     return (root if root.is_dir() else package.parent).joinpath(*parts)
 
 
+def is_file(value: Any) -> bool:
+    try:
+        return isinstance(value, str | Path) and Path(value).is_file()
+    except OSError:  # too long to be a file's name
+        return False
+
+
 @contextmanager
 def replacing(path: StrPath, *, durable: bool = True) -> Iterator[Path]:
     """Yield a temporary path that takes the place of `path` only if the block succeeds."""

@@ -34,7 +34,7 @@ class Grid(NamedTuple):
     has_quoted_one: bool = False  # a row starts with "1", as R's first row does
 
 
-def _as_utf8(path: Path, max_bytes: int) -> bytes:
+def as_utf8(path: Path, max_bytes: int) -> bytes:
     with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
         data = file.read(max_bytes + 1 if isinstance(file, gzip.GzipFile) else -1)
     if len(data) > max_bytes:
@@ -109,9 +109,8 @@ def _refuse_stray_quotes(path: Path, data: bytes, delimiter: str) -> None:
         raise InputError(message) from None
 
 
-def read_text(path: Path, fitness: Fitness, max_bytes: int) -> Grid:
-    """Read with the delimiter that gives the best header."""
-    data = _as_utf8(path, max_bytes)
+def read_text(path: Path, data: bytes, fitness: Fitness) -> Grid:
+    """Read a file's UTF-8 with the delimiter that gives the best header."""
     lines = data[:_HEAD_BYTES].decode(errors="ignore").encode().splitlines(keepends=True)
     head = b"".join(lines[:_HEAD_LINES])
     heads = {delimiter: _columns(head, delimiter, 1) for delimiter in ",;\t"}

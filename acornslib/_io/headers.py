@@ -1,5 +1,6 @@
 """A table's header: finding it in a grid of text, and matching names however they are spelt."""
 
+import functools
 import itertools
 import re
 import unicodedata
@@ -24,10 +25,12 @@ FRAME_ADVICE = (
 )
 
 
+@functools.lru_cache(4096, typed=True)  # every name is held against every column
 def _spaced_key(name: object) -> str:
     return re.sub(r"[\s._]+", "_", unicodedata.normalize("NFC", str(name)).strip()).casefold()
 
 
+@functools.lru_cache(4096, typed=True)
 def header_key(name: object) -> str:
     """Return what `TrackLoss` and `track.loss` share. A unit stays apart: `ends` is not `end_s`."""
     return re.sub(r"_(?!.$)", "", _spaced_key(name))

@@ -68,7 +68,7 @@ def _read_frame(path: Path, wanted: set[str]) -> tuple[pd.DataFrame, dict[str, A
     if suffix in (".xlsx", ".xls") and grids.is_workbook(path):  # some programs call text .xls
         grid = grids.read_sheet(path, fitness)
     else:
-        grid = grids.read_text(path, fitness, MAX_BYTES)
+        grid = grids.read_text(path, grids.as_utf8(path, MAX_BYTES), fitness)
     return below_header(path, grid, wanted), _read_sidecar(path), grid.delimiter
 
 

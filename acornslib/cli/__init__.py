@@ -4,6 +4,7 @@ Data goes to stdout and messages to stderr. A user's error exits 2, with no trac
 """
 
 import argparse
+import gc
 import os
 import sys
 import warnings
@@ -161,6 +162,17 @@ def _add_gaze(commands: Any) -> None:
     gaze.add_argument("--time-unit", choices=["s", "ms", "us"], help="of the file's clock")
     gaze.add_argument("--keep-excluded", action="store_true", help="keep trials the lab excluded")
     gaze.add_argument("--bin-ms", metavar="MS", help="write a row for each trial and bin of time")
+    gaze.add_argument(
+        "--rule",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="add a column of scores: fuzzy, crisp, threshold, logit, baseline, rt, shift, or "
+        "module:function for your own; may be repeated",
+    )
+    gaze.add_argument(
+        "--theta-abs", default=0.7, metavar="X", help="the share that threshold needs; 0.7 if unset"
+    )
     _add_output(gaze)
 
 
@@ -283,3 +295,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 2
     except KeyboardInterrupt:
         return 130
+
+
+def script() -> int:
+    """Be `main` for a process of its own, in which imports make a million lasting objects."""
+    gc.set_threshold(100_000)  # or the collector would go through them again and again
+    status = main()
+    gc.freeze()  # and once more as Python exits
+    return status

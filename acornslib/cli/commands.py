@@ -212,6 +212,8 @@ def gaze(arguments: Namespace) -> None:
         time_unit=arguments.time_unit,
         keep_excluded=arguments.keep_excluded,
         bin_ms=arguments.bin_ms,
+        rules=",".join(arguments.rule),
+        theta_abs=arguments.theta_abs,
     )
     _emit(trials, arguments.output)
 

@@ -168,7 +168,7 @@ def from_table(
         return {"heard": heard}
 
     if trusted:
-        seconds = table.numbers("end_s") - table.numbers("start_s")
+        seconds = pd.Series([(x.end_s or 0) - (x.start_s or 0) for x in clips.values()])
     else:
         path = cache_path("audio", __file__, content, utterances.split.tolist())
         heard = (check() if table.faults else cached(path, check))["heard"]

@@ -66,6 +66,11 @@ def find_layout(table: Table, renamed: Mapping[str, str]) -> dict[str, str] | No
     return names if is_long else {r: n for r, n in names.items() if r not in ("time", "aoi")}
 
 
+def has_frames(header: bytes) -> bool:
+    """Tell whether a line of text may be the header of an iChart."""
+    return sum(bool(_FRAME.fullmatch(x)) for x in re.split('[\t,;"]', header.decode())) > 1
+
+
 def _plain(code: str) -> str:
     """Return what `0,5`, `.5` and `0.50` share."""
     try:
@@ -127,10 +132,8 @@ def _wide_samples(
     table: Table, visit: np.ndarray, ms: pd.Series, codes: Mapping[str, str]
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return each sample's row, time and look. A blank within a trial is a missing sample."""
-    frames = [table.labels(name, required=False) for name in ms.index]
-    rows = np.tile(table.frame.index, len(frames))
-    looks = _decode(table.source, pd.api.types.union_categoricals(frames), rows, codes)
-    looks = looks.reshape(len(frames), -1).T
+    rows = np.tile(table.frame.index, len(ms))
+    looks = _decode(table.source, table.labels_of_all(ms.index), rows, codes).reshape(len(ms), -1).T
     is_coded = looks != _BLANK
     has_begun = np.maximum.accumulate(is_coded, axis=1)
     goes_on = np.maximum.accumulate(is_coded[:, ::-1], axis=1)[:, ::-1]
@@ -173,19 +176,20 @@ def _items(table: Table, names: Mapping[str, str]) -> pd.Categorical:
     return pd.Categorical(np.where(named != "", named, items))
 
 
-def _visits(table: Table, names: Mapping[str, str]) -> pd.DataFrame:
+def _visits(table: Table, names: Mapping[str, str], file: np.ndarray) -> pd.DataFrame:
     """Give each row's child, age and order. An empty cell takes the one value of its fellows."""
     ages = table.numbers(names.get("age_months", ""))
     table.flag_cells((ages < 0) | np.isinf(ages), names.get("age_months", ""), "That is no age.")
     visits = pd.DataFrame(
         {
+            "file": file,
             "child": np.asarray(_identifiers(table, names["participant"])),
             "age_months": ages.where(ages != 0).to_numpy(),  # peyecoder's, if it lacks a date
             "order": pd.Series(_text(table, names.get("order"), merge=True)).astype(str),
         }
     ).replace({"order": {"": None}})
     for column, other in (("order", "age_months"), ("age_months", "order")):
-        for fellows in (["child", other], ["child"]):
+        for fellows in (["file", "child", other], ["file", "child"]):
             values = visits.groupby(fellows, dropna=False)[column]
             only = values.transform("first").where(values.transform("nunique") == 1)
             visits[column] = visits[column].fillna(only)
@@ -193,14 +197,21 @@ def _visits(table: Table, names: Mapping[str, str]) -> pd.DataFrame:
 
 
 def read_coded(
-    table: Table, names: Mapping[str, str], codes: Mapping[str, str], time_unit: str | None
-) -> Samples:
-    """Read either form. `participant` is the child, until `name_visits` has seen every file."""
+    table: Table,
+    names: Mapping[str, str],
+    codes: Mapping[str, str],
+    time_unit: str | None,
+    file: np.ndarray,
+) -> list[Samples]:
+    """Read either form, and give each file's samples. `file` numbers the file of each row.
+
+    `participant` is the child, until `name_visits` has seen every file.
+    """
     repeats = table.labels(names["participant"], required=False) == names["participant"]
     table.flag(repeats, lambda _: "this is the header again. Give the file as it was saved.")
     refuse(table.faults)
-    visits, numbers = _visits(table, names), _identifiers(table, names["trial"])
-    visit = visits.groupby(_VISIT, sort=False, dropna=False).ngroup().to_numpy()
+    visits, numbers = _visits(table, names, file), _identifiers(table, names["trial"])
+    visit = visits.groupby(["file", *_VISIT], sort=False, dropna=False).ngroup().to_numpy()
     trial = number_groups(visit, numbers)
     if "time" in names:
         time_ms, _, _ = read_times(table, names, trial, time_unit)
@@ -236,7 +247,8 @@ def read_coded(
     trials |= constant_columns(table, used | set(trials), trial)
     refuse(table.faults)
     look = np.where(look == _BLANK, NO_DATA, look)
-    return Samples(pd.DataFrame(trials), trial[row], time_ms, look, is_excluded=is_excluded)
+    samples = Samples(pd.DataFrame(trials), trial[row], time_ms, look, is_excluded=is_excluded)
+    return [samples.select(file[first] == number) for number in np.unique(file)]
 
 
 def name_visits(trials: pd.DataFrame) -> pd.Series:

@@ -4,6 +4,7 @@ The files are downloaded on first use. `peekbank.sha256` lists them, as `sha256s
 """
 
 import functools
+import gc
 import itertools
 import json
 from pathlib import Path
@@ -40,7 +41,13 @@ def sources() -> dict[str, Source]:
 
 
 def _load(file: str) -> Any:
-    return json.loads(fetch(sources()[file]).read_bytes())
+    text, was_collecting = fetch(sources()[file]).read_bytes(), gc.isenabled()
+    gc.disable()  # a million small lists would set off the collector again and again
+    try:
+        return json.loads(text)
+    finally:
+        if was_collecting:
+            gc.enable()
 
 
 def datasets_in(source: str) -> list[str] | None:

@@ -1,13 +1,14 @@
 """What every reader of gaze gives: samples, each with its trial, its time and its look."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from .._io.cells import MISSING, Table
 from ..errors import notify
+from .looks import LOOKS
 
 TRIAL = ["participant", "trial", "item"]
 ABOUT = ["child", "dataset", "age_months", "condition"]  # where a source has them
@@ -29,6 +30,8 @@ class Samples(NamedTuple):
     @property
     def span_ms(self) -> tuple[float, float]:
         """The times of the earliest and the latest sample."""
+        if not len(self.trial):
+            return np.nan, np.nan
         n_later = 0 if self.length is None else self.length - 1
         return float(self.time_ms.min()), float(np.max(self.time_ms + self.step_ms * n_later))
 
@@ -38,6 +41,42 @@ class Samples(NamedTuple):
             return self.time_ms < time_ms
         steps = np.round((time_ms - self.time_ms) / self.step_ms, 6)
         return np.clip(np.ceil(steps), 0, self.length)
+
+    def counts(self, start: float, end: float) -> np.ndarray:
+        """Count the samples within a window, trials x looks."""
+        inside = np.subtract(self.n_before(end), self.n_before(start), dtype=float)
+        rows = np.flatnonzero(inside > 0)
+        cell = self.trial[rows].astype(np.int64) * len(LOOKS) + self.look[rows]
+        n = np.bincount(cell, inside[rows], len(self.trials) * len(LOOKS))
+        return n.astype(float).reshape(-1, len(LOOKS))
+
+    def select(self, is_kept: np.ndarray) -> Self:
+        """Keep some trials, and number them anew."""
+        if is_kept.all():
+            return self
+        rows = is_kept[self.trial]
+
+        def of(values: Any, kept: np.ndarray) -> Any:
+            return values[kept] if np.ndim(values) else values
+
+        return self._replace(
+            trials=self.trials[is_kept].reset_index(drop=True),
+            trial=(is_kept.cumsum(dtype=np.int32) - 1)[self.trial[rows]],
+            is_excluded=of(self.is_excluded, is_kept),
+            **{x: of(getattr(self, x), rows) for x in ("time_ms", "look", "length", "step_ms")},
+        )
+
+    def expanded(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Give each single sample's trial, time and look."""
+        if self.length is None:
+            return self.trial, self.time_ms, self.look
+        length = self.length.astype(int)
+        trial, time_ms, look, step_ms = (
+            np.repeat(np.broadcast_to(each, len(length)), length)
+            for each in (self.trial, self.time_ms, self.look, self.step_ms)
+        )
+        within = np.arange(length.sum()) - np.repeat(length.cumsum() - length, length)
+        return trial, time_ms + step_ms * within, look
 
 
 def joined(parts: Sequence[Samples]) -> Samples:

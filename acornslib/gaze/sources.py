@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
@@ -28,6 +29,7 @@ NAMED = {  # Ferguson, Graf & Waxman (2014), as the eyetrackingR package has the
         "83eb1a1983880118462963c2a70339c3000aa1eabd32c08aa0ac7245948c0438",
     )
 }
+_HINTS = [*tracker.HINTS, *icharts.HINTS]
 
 
 class _Part(NamedTuple):
@@ -54,11 +56,37 @@ def _table(source: StrPath | pd.DataFrame, renamed: Mapping[str, str]) -> Table:
     if isinstance(source, pd.DataFrame):
         return table_of(source, known)
     path = fetch(NAMED[str(source)]) if str(source) in NAMED else Path(source)
-    table = read_table(path, required=[], optional=known, hints=[*tracker.HINTS, *icharts.HINTS])
+    table = read_table(path, required=[], optional=known, hints=_HINTS)
     if str(source) in NAMED:
         table.source = str(source)
         table.frame["age_months"] = table.frame["Age"]
     return table
+
+
+def _alike_icharts(
+    sources: Sequence[StrPath | pd.DataFrame],
+    renamed: Mapping[str, str],
+    codes: Mapping[str, str],
+    time_unit: str | None,
+) -> dict[Path, Samples]:
+    """Read iCharts that share a header at once, for speed.
+
+    Any with a fault are left out, to be read one by one: the error then names its file and row.
+    """
+    paths = [Path(x) for x in sources if not isinstance(x, pd.DataFrame)]
+    found: dict[Path, Samples] = {}
+    if len(paths) < 2:
+        return found
+    from .._io.stacks import read_stack, stacks  # its libraries are slow to import
+
+    for stack in stacks(paths, icharts.has_frames):
+        with suppress(ValueError):
+            table, file = read_stack(stack, [*tracker.COLUMNS, *renamed.values()], _HINTS)
+            names = icharts.find_layout(table, renamed)
+            if names and "time" not in names and len(set(file)) == len(stack):
+                each = icharts.read_coded(table, names, codes, time_unit, file)
+                found |= {path: x for path, x in zip(stack, each, strict=True) if len(x.trial)}
+    return found
 
 
 def _respelt(cells: pd.Series) -> pd.Series:
@@ -118,10 +146,16 @@ def read_samples(
     codes = mapping("codes", codes, lambda look: p.one_of(*LOOKS)(p.text(look).lower()))
     p.refuse_unknown(columns, tracker.ROLES, "role for a column")
 
+    alike = _alike_icharts(_listed(gaze), columns, codes, time_unit)
+
     def read_file(source: StrPath | pd.DataFrame) -> _Part:
+        if not isinstance(source, pd.DataFrame) and Path(source) in alike:
+            return _Part(str(Path(source)), "coded", alike[Path(source)])
         table = _table(source, columns)
         if names := icharts.find_layout(table, columns):
-            return _Part(table.source, "coded", icharts.read_coded(table, names, codes, time_unit))
+            one_file = np.zeros(len(table.frame), np.int8)
+            (samples,) = icharts.read_coded(table, names, codes, time_unit, one_file)
+            return _Part(table.source, "coded", samples)
         samples = tracker.read_tracked(table, targets, columns, codes, time_unit, keep_excluded)
         return _Part(table.source, "tracked", samples)
 

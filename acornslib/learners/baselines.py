@@ -3,7 +3,7 @@
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse, special
+from scipy import sparse
 
 
 class _Sums:
@@ -27,6 +27,8 @@ class NaiveBayes(_Sums):
     """Multinomial naive Bayes on the counts, with one count added to each. It gives posteriors."""
 
     def predict_proba(self, X: sparse.csr_array) -> np.ndarray:
+        from scipy import special  # slow to import
+
         totals = self.sums_.sum(axis=0) + len(self.sums_)
         evidence = X @ np.log1p(self.sums_) - np.outer(X.sum(axis=1, dtype=float), np.log(totals))
         with np.errstate(divide="ignore"):  # a word that was never heard has no chance

@@ -1,10 +1,8 @@
 """Any classifier as a learner: finding a user's own, copying it, and checking what it answers."""
 
 import inspect
-import pkgutil
-import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +11,7 @@ from scipy import sparse
 
 from .._io.cache import digest
 from .._io.cells import words_in
+from .._io.plugins import blamed, imported
 from ..errors import InputError
 from .baselines import BASELINES
 
@@ -33,29 +32,14 @@ def name_of(source: Any) -> str:
     return f"{named.__module__}:{named.__qualname__}"
 
 
-@contextmanager
-def _blamed(name: str, doing: str) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:
-        raise InputError(f"The learner {name} failed {doing}: {error!r}") from error
-
-
-def look_in(folder: str) -> None:
-    """Let a folder's modules be imported, as the current one's are in a notebook."""
-    if folder not in sys.path:
-        sys.path.append(folder)
+def _blamed(name: str, doing: str) -> AbstractContextManager[None]:
+    return blamed(f"The learner {name}", doing)
 
 
 def _found(source: Any) -> Any:
-    """Import what `module:function` names. Of the files that we read, only a spec leads here."""
     if not isinstance(source, str):
         return source
-    if source in BASELINES:
-        return BASELINES[source]
-    look_in(str(Path.cwd()))
-    with _blamed(source, "to load, from the current folder or Python's path"):
-        return pkgutil.resolve_name(source)
+    return BASELINES.get(source) or imported(f"The learner {source}", source)
 
 
 def fresh(source: Any, seed: int) -> Any:

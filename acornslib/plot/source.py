@@ -11,7 +11,7 @@ import pandas as pd
 from .._io import parameters as p
 from .._io.tables import column_names, require_numbers
 from ..errors import InputError, notify
-from ..scoring import is_proportion
+from ..scoring import RULES, is_proportion
 from . import style
 from .style import GREY, INK, Palette
 
@@ -125,8 +125,14 @@ class Source:
         is_plain = re.fullmatch(r"[A-Za-z]\w*", str(column), re.ASCII)
         return column if is_plain else f"column_{list(self.table).index(column)}"
 
+    def _is_accuracy(self, column: str) -> bool:
+        """A `score` is on any scale, unless its rules are the papers' own."""
+        rules = self.table.get("rule") if column == "score" else None
+        return rules is not None and set(rules) <= set(RULES)
+
     def title(self, column: str) -> str:
-        return self.titles.get(column, _TITLES.get(column, as_title(column)))
+        usual = "Accuracy" if self._is_accuracy(column) else as_title(column)
+        return self.titles.get(column, _TITLES.get(column, usual))
 
     def levels(self, column: str, rows: pd.DataFrame | None = None) -> list[str]:
         values = (self.table if rows is None else rows)[column].drop_duplicates()
@@ -143,7 +149,7 @@ class Source:
     def measure(self, value: str, unit: str | None, also: Iterable[float]) -> Measure:
         """Make an axis that holds every value and interval, and the levels in `also`."""
         if unit is None:
-            unit = "%" if is_proportion(self.table[value]) else ""
+            unit = "%" if is_proportion(self.table[value]) or self._is_accuracy(value) else ""
         p.checked("unit", unit, p.one_of("%", "points", ""))
         if unit == "%" and self.table[value].dropna().between(0, 1).all():
             return Measure(self.field(value), self.title(value), unit, (0, 1))

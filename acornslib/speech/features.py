@@ -1,10 +1,11 @@
 """Histograms of acoustic co-occurrence: samples to MFCC streams, and frame labels to counts.
 
-The MFCCs are librosa's, and a test holds them to it. They are computed with SciPy because importing
-librosa's features compiles for 20 seconds, none of it code that these use.
+The MFCCs are librosa's, and a test holds them to it. The mel filters come from librosa itself. The
+transforms come from SciPy, since importing `librosa.feature` compiles for 20 seconds.
 """
 
 import functools
+import warnings
 from collections.abc import Sequence
 
 import numpy as np
@@ -18,6 +19,7 @@ from ..options import FrontEnd
 LEVEL_RMS = 0.1
 _DELTA_WIDTH = 9
 _RANGE_DB = 80.0
+_BATCH = 128  # utterances whose pairs are counted at once
 
 
 def seconds_needed(front_end: FrontEnd) -> float:
@@ -27,15 +29,10 @@ def seconds_needed(front_end: FrontEnd) -> float:
 
 @functools.cache
 def _mel_filters(n_fft: int, n_mels: int) -> np.ndarray:
-    """Slaney's triangles of equal area: spaced evenly up to 1 kHz, and by ratio above it."""
-    hz_per_mel, knee_hz, log_step = 200 / 3, 1000.0, np.log(6.4) / 27
-    knee = knee_hz / hz_per_mel
-    mels = np.linspace(0, knee + np.log(RATE_HZ / 2 / knee_hz) / log_step, n_mels + 2)
-    edges = np.where(mels < knee, hz_per_mel * mels, knee_hz * np.exp(log_step * (mels - knee)))
-    low, centre, high = edges[:-2, None], edges[1:-1, None], edges[2:, None]
-    hz = np.fft.rfftfreq(n_fft, 1 / RATE_HZ)
-    triangles = np.minimum((hz - low) / (centre - low), (high - hz) / (high - centre))
-    filters = (triangles.clip(min=0).astype(np.float32) * (2 / (high - low))).astype(np.float32)
+    from librosa.filters import mel  # needed only where there is audio
+
+    with warnings.catch_warnings(action="ignore"):  # of empty filters, in librosa's own terms
+        filters = mel(sr=RATE_HZ, n_fft=n_fft, n_mels=n_mels)
     if not filters.any(axis=1).all():
         notify(
             "Some mel filters are too narrow to hear anything. Lower n_mels, or raise window_ms."
@@ -110,18 +107,18 @@ def count_pairs(labels: FrameLabels, lags: Sequence[int]) -> sparse.csr_array:
     sizes = np.array(labels.sizes, np.int32)
     widths = sizes**2 * len(lags)
     firsts = (np.cumsum(widths) - widths).astype(np.int32)
-    columns, counts = [], []
-    for index in range(len(labels.lengths)):
-        frames = labels.of(index).astype(np.int32)
-        pairs = [
-            firsts + position * sizes**2 + frames[:-lag] * sizes + frames[lag:]
-            for position, lag in enumerate(lags)
-        ]
-        found, times = np.unique(np.concatenate(pairs), return_counts=True)
-        columns.append(found)
-        counts.append(times.astype(np.float32))
-    indptr = np.cumsum([0, *map(len, columns)], dtype=np.int32)
-    return sparse.csr_array(
-        (np.concatenate(counts), np.concatenate(columns), indptr),
-        shape=(len(columns), int(widths.sum())),
-    )
+    n_columns, ends = int(widths.sum()), np.cumsum([0, *labels.lengths])
+    parts = []
+    for start in range(0, len(labels.lengths), _BATCH):
+        lengths = labels.lengths[start : start + _BATCH]
+        frames = labels.frames[ends[start] : ends[start + len(lengths)]].astype(np.int64)
+        utterance = np.repeat(np.arange(len(lengths)), lengths)
+        cells = []
+        for position, lag in enumerate(lags):
+            pairs = firsts + position * sizes**2 + frames[:-lag] * sizes + frames[lag:]
+            is_within = utterance[:-lag] == utterance[lag:]
+            cells.append((pairs + n_columns * utterance[lag:, None])[is_within])
+        found, times = np.unique(np.concatenate(cells), return_counts=True)
+        places = tuple(each.astype(np.int32) for each in np.divmod(found, n_columns))
+        parts.append(sparse.csr_array((times, places), (len(lengths), n_columns), np.float32))
+    return sparse.vstack(parts, format="csr")

@@ -15,10 +15,11 @@ import numba
 import pandas as pd
 
 from .._io.cache import source_digest
+from .._io.plugins import look_in
 from ..errors import InputError
 from ..experiment.run import run_experiment
 from ..experiment.summary import Summary, summarise
-from ..learners.classifiers import fingerprint, look_in
+from ..learners.classifiers import fingerprint
 from ..speech.counts import Speech
 from .spec import Run
 

@@ -8,6 +8,7 @@ import pytest
 import xlwt
 
 from acornslib import InputError, Notice, read_activations, read_gaze, read_looks, score
+from acornslib.gaze import sources
 
 pytestmark = pytest.mark.filterwarnings("ignore::acornslib.Notice")
 
@@ -227,3 +228,44 @@ def test_the_reference_values_of_real_labs(name, codes, sizes, fuzzy, n_crisp):
 def test_peyecoders_two_forms_agree_trial_by_trial():
     long, wide = (real(f"CueCue_101_peyeData{form}.csv")[list(EXPECTED)] for form in ("", "_wide"))
     pd.testing.assert_frame_equal(long, wide, atol=0.5)
+
+
+def per_child():
+    return ["\n".join([HEADER, *rows]) + "\n" for rows in (ROWS[:3], ROWS[3:])]
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda text: text,
+        lambda text: text.replace("\n", "\r\n\r\n").rstrip(),
+        lambda text: text.replace(",dog,cup,", ',"a\nb",cup,'),
+        lambda text: text + text.splitlines()[0],
+        lambda text: "Study 2\n" + text,
+    ],
+)
+def test_files_with_one_header_give_what_each_gives_alone(saved, monkeypatch):
+    texts = [saved(text) for text in per_child()]
+    together = read(*texts)
+    assert together.file.tolist() == ["chart0.txt"] * 2 + ["chart1.txt"] * 2
+    monkeypatch.setattr(sources, "_alike_icharts", lambda *_: {})
+    pd.testing.assert_frame_equal(together, read(*texts))
+
+
+def test_files_with_one_header_are_parsed_once(monkeypatch):
+    monkeypatch.setattr(sources, "read_table", None)
+    pd.testing.assert_frame_equal(read(*per_child())[list(EXPECTED)], EXPECTED)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("12,24.5,B,2", "12,-1,B,2", "chart1.txt, row 3: Months"),
+        (ROWS[4], ROWS[0], "is in both chart0.txt and chart1.txt"),
+        ("\n".join(ROWS[3:]), "", "chart1.txt has a header and no rows"),
+    ],
+)
+def test_a_fault_among_such_files_names_its_own_file_and_row(old, new, message):
+    first, second = per_child()
+    with pytest.raises(InputError, match=message):
+        read(first, second.replace(old, new))

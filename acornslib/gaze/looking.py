@@ -1,0 +1,260 @@
+"""`Looks`: a study's gaze, read once, and then asked about any stretch of time.
+
+Times are in ms from the word's onset. A stretch includes its start and not its end.
+"""
+
+import functools
+import itertools
+from collections.abc import Mapping, Sequence
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from .._io import parameters as p
+from ..errors import InputError, notify
+from . import timing
+from .looks import DISTRACTOR, LOOKS, NO_DATA, TARGET
+from .samples import TRIAL, Samples
+from .sources import Gaze, name_of, read_samples
+
+MAX_SAMPLES = 50_000_000
+MAX_BINS = 2000
+MAX_ROWS = 20_000_000  # of trials times bins
+_KEPT_WINDOWS = 4  # whose counts are remembered, since every rule asks for the same few
+
+
+def checked_window(window_ms: Sequence[float]) -> tuple[float, float]:
+    start, end = p.checked("window_ms", window_ms, p.several(p.number(), length=2))
+    if start >= end:
+        raise InputError(f"window_ms runs from {start:g} to {end:g}. It must end after it starts.")
+    return start, end
+
+
+def bins_of(window: tuple[float, float], bin_ms: float, n_trials: int) -> list[tuple[float, float]]:
+    (start, end), bin_ms = window, p.checked("bin_ms", bin_ms, p.number(1, 60_000))
+    n_bins = int(np.ceil(round((end - start) / bin_ms, 6)))
+    if n_bins > MAX_BINS or n_bins * n_trials > MAX_ROWS:
+        raise InputError(
+            f"{n_trials:,} trials in {n_bins:,} bins are over the limit of {MAX_BINS:,} bins, and "
+            f"{MAX_ROWS:,} rows. Widen bin_ms, or shorten the window."
+        )
+    return list(itertools.pairwise([*(start + bin_ms * np.arange(n_bins)), end]))
+
+
+def making_room(trials: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
+    """Rename the user's columns that ours would replace."""
+    if taken := [name for name in names if name in trials]:
+        notify(f"Your columns {', '.join(taken)} were given the suffix _given: ours share names.")
+    return trials.rename(columns={name: f"{name}_given" for name in taken})
+
+
+class Looks:
+    """Where children looked, trial by trial. Make one with `Looks.read`.
+
+    Times are in ms from the word's onset, and a stretch of time includes its start but not its
+    end. A method that gives a number for each trial gives a Series in the order of `trials`.
+
+    Attributes:
+        trials: A row for each trial that the lab kept, with the source's columns.
+        span_ms: The times of the earliest and the latest sample.
+        max_track_loss: The share of a window that a trial may lose, and still be scored.
+
+    >>> samples = pd.DataFrame({"participant": "anna", "trial": 1, "time_ms": [0, 100, 200, 300]})
+    >>> samples["look"] = ["distractor", "missing", "target", "target"]
+    >>> looks = Looks.read(samples, onset_ms=0)
+    >>> looks.share(0, 300).item(), looks.time_on("target", 0, 400).item()
+    (0.5, 200.0)
+    """
+
+    def __init__(self, samples: Samples, name: str, max_track_loss: float = 1.0) -> None:
+        is_kept = ~np.broadcast_to(samples.is_excluded, len(samples.trials))
+        self._samples, self._name = samples.select(is_kept), name
+        self._n_excluded = int((~is_kept).sum())
+        self._counts: dict[tuple[float, float], np.ndarray] = {}
+        self.trials, self.span_ms = self._samples.trials.copy(deep=False), samples.span_ms
+        self.max_track_loss = max_track_loss
+
+    @classmethod
+    def read(
+        cls,
+        path: Gaze,
+        *,
+        onset_ms: float,
+        targets: Mapping[str, str] | None = None,
+        max_track_loss: float = 1.0,
+        columns: Mapping[str, str] | None = None,
+        codes: Mapping[str, str] | None = None,
+        time_unit: str | None = None,
+        keep_excluded: bool = False,
+    ) -> Self:
+        """Read files, datasets or a DataFrame. The arguments are those of `read_gaze`."""
+        max_track_loss = p.checked("max_track_loss", max_track_loss, p.number(0, 1))
+        samples = read_samples(path, onset_ms, targets, columns, codes, time_unit, keep_excluded)
+        if n_excluded := np.sum(samples.is_excluded):
+            notify(f"{name_of(path)}: {n_excluded} trials are marked excluded, and were left out.")
+        return cls(samples, name_of(path), max_track_loss)
+
+    def __len__(self) -> int:
+        return len(self.trials)
+
+    def __repr__(self) -> str:
+        return f"<Looks of {len(self):,} trials, from {self._name}>"
+
+    def _like(self, samples: Samples) -> Self:
+        return type(self)(samples, self._name, self.max_track_loss)
+
+    def select(self, is_kept: Any) -> Self:
+        """Keep some trials, as in `looks.select(looks.trials.age_months < 24)`."""
+        is_kept = np.asarray(is_kept)
+        if is_kept.dtype != bool or is_kept.shape != (len(self),):
+            raise InputError(f"select takes True or False for each of the {len(self):,} trials.")
+        return self._like(self._samples._replace(trials=self.trials).select(is_kept))
+
+    def swapped(self) -> Self:
+        """Give the same looks as if the distractor had been named: any rule's level by chance."""
+        other = np.arange(len(LOOKS), dtype=np.int8)
+        other[[TARGET, DISTRACTOR]] = DISTRACTOR, TARGET
+        swapped = other[self._samples.look]
+        return self._like(self._samples._replace(trials=self.trials, look=swapped))
+
+    def _counted(self, start: float, end: float) -> np.ndarray:
+        if not all(isinstance(x, Real) and not np.isnan(x) for x in (start, end)):
+            raise InputError(f"A start and an end are numbers of ms, not {start!r} and {end!r}.")
+        if (start, end) not in self._counts:
+            latest = list(self._counts.items())[1 - _KEPT_WINDOWS :]
+            self._counts = {**dict(latest), (start, end): self._samples.counts(start, end)}
+        return self._counts[start, end]
+
+    def n_samples(self, look: str, start: float, end: float) -> pd.Series:
+        """Count each trial's samples on `target`, `distractor`, `other` or `missing`."""
+        p.refuse_unknown([look], LOOKS, "look")
+        return pd.Series(self._counted(start, end)[:, LOOKS.index(look)].copy())
+
+    @functools.cached_property
+    def _step_ms(self) -> np.ndarray:
+        return timing.steps_ms(self._samples)
+
+    def time_on(self, look: str, start: float, end: float) -> pd.Series:
+        """Give those samples in ms, by each trial's own rate of sampling."""
+        return self.n_samples(look, start, end) * self._step_ms
+
+    def share(self, start: float, end: float) -> pd.Series:
+        """Give the target's share of the looks at the two pictures. It is NaN with no such look."""
+        target, distractor = (self.n_samples(x, start, end) for x in ("target", "distractor"))
+        return target / (target + distractor)
+
+    def track_loss(self, start: float, end: float) -> pd.Series:
+        """Give the share of each trial's samples that are missing."""
+        counts = self._counted(start, end)
+        return pd.Series(counts[:, NO_DATA] / np.maximum(counts.sum(axis=1), 1))
+
+    def reactions(self) -> pd.DataFrame:
+        """Give each trial's `first_look`, at the first sample from the onset on, and two times.
+
+        Both are for trials that start on the distractor and later reach the target. `rt_ms` is the
+        first sample on the target. `shift_ms` is the first after the last one on the distractor,
+        before that landing.
+        """
+        return timing.reactions(self._samples)
+
+    def stretches(self) -> pd.DataFrame:
+        """Give each unbroken look, in order: its `row` of `trials`, `look, start_ms, end_ms`."""
+        return timing.stretches(self._samples, self._step_ms)
+
+    def samples(self) -> pd.DataFrame:
+        """Give a row for each sample, as `read_looks` does."""
+        if self._samples.length is not None and self._samples.length.sum() > MAX_SAMPLES:
+            raise InputError(f"{self._name} expands to over {MAX_SAMPLES:,} samples. Split it.")
+        trial, time_ms, look = self._samples.expanded()
+        trials = self.trials.astype(dict.fromkeys(self.trials.select_dtypes("str"), "category"))
+        rows = pd.DataFrame({name: trials[name].array.take(trial) for name in trials}, copy=False)
+        rows.insert(len(TRIAL), "time_ms", time_ms)
+        rows.insert(len(TRIAL) + 1, "look", pd.Categorical.from_codes(look, LOOKS))
+        return rows
+
+    def activations(
+        self,
+        window_ms: Sequence[float],
+        *,
+        bin_ms: float | None = None,
+        max_track_loss: float | None = None,
+    ) -> pd.DataFrame:
+        """Give the table of `read_gaze`: a row for each usable trial, or for each of its bins.
+
+        `attrs` counts the trials that were left out. `max_track_loss` replaces that of `read`.
+        """
+        return usable(self, window_ms, bin_ms, max_track_loss).reset_index(drop=True)
+
+
+def _two_pictures(looks: Looks, start: float, end: float) -> pd.DataFrame:
+    counts = {f"act_{x}": looks.n_samples(x, start, end) for x in ("target", "distractor")}
+    return pd.DataFrame(counts).assign(track_loss=looks.track_loss(start, end))
+
+
+def _with_a_look(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows[rows.act_target + rows.act_distractor > 0]
+
+
+def require_samples(looks: Looks, start: float, end: float) -> None:
+    if len(looks) and not looks._counted(start, end).any():
+        first_ms, last_ms = looks.span_ms
+        raise InputError(
+            f"No sample lies from {start:g} to {end:g} ms after the word's onset: they run from "
+            f"{first_ms:g} to {last_ms:g}. The window counts from the onset, and all times are in "
+            "ms."
+        )
+
+
+def counted(looks: Looks, window: tuple[float, float]) -> pd.DataFrame:
+    """Give every trial as a response whose two activations are its samples on the pictures."""
+    require_samples(looks, *window)
+    trials = making_room(looks.trials, ["first_look", "rt_ms"])
+    trials = trials.assign(keyword="target", candidates="target|distractor")
+    return trials.assign(
+        **_two_pictures(looks, *window), **looks.reactions()[["first_look", "rt_ms"]]
+    )
+
+
+def exclusions(name: str, counts: Mapping[str, Any]) -> str:
+    report = (
+        f"{name}: of {counts['n_recorded']} trials, {counts['n_excluded_no_looks']} were excluded "
+        f"for having no look at either picture, and {counts['n_excluded_track_loss']} for track "
+        "loss."
+    )
+    if n_marked := counts["n_excluded_by_lab"]:
+        report += f" The lab itself marks {n_marked} as excluded; --keep-excluded keeps those."
+    return report
+
+
+def usable(
+    looks: Looks, window_ms: Sequence[float], bin_ms: float | None, max_track_loss: float | None
+) -> pd.DataFrame:
+    """Give the usable trials or their bins, indexed by their row in `looks.trials`."""
+    window = checked_window(window_ms)
+    most_lost = looks.max_track_loss if max_track_loss is None else max_track_loss
+    most_lost = p.checked("max_track_loss", most_lost, p.number(0, 1))
+    bins = [] if bin_ms is None else bins_of(window, bin_ms, len(looks))
+    with_looks = _with_a_look(counted(looks, window))
+    kept = with_looks[with_looks.track_loss <= most_lost]
+    about = {
+        "window_ms": window,
+        "span_ms": looks.span_ms,
+        "max_track_loss": most_lost,
+        "n_recorded": len(looks) + looks._n_excluded,
+        "n_excluded_by_lab": looks._n_excluded,
+        "n_excluded_no_looks": len(looks) - len(with_looks),
+        "n_excluded_track_loss": len(with_looks) - len(kept),
+    }
+    if kept.empty:
+        raise InputError(exclusions(looks._name, about))
+    if bins:
+        parts = (
+            _with_a_look(_two_pictures(looks, *span).loc[kept.index]).assign(time_ms=sum(span) / 2)
+            for span in bins
+        )
+        counts = pd.concat(parts).sort_index(kind="stable")
+        kept = kept.loc[counts.index].assign(**{name: counts[name].to_numpy() for name in counts})
+    kept.attrs = about
+    return kept

@@ -1,0 +1,174 @@
+"""Scoring rules for looks. A rule is a function of the looks and a window.
+
+It gives a number for each trial, on any scale, or NaN for no response.
+"""
+
+import functools
+import math
+import re
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from .._io import parameters as p
+from .._io.plugins import blamed, imported
+from ..errors import InputError, notify, suggest
+from ..scoring import RULES, judge
+from .looking import Looks, checked_window, making_room, require_samples
+
+Window: TypeAlias = tuple[float, float]
+Rule: TypeAlias = Callable[[Looks, Window], Any]
+Rules: TypeAlias = str | Rule | Sequence[str | Rule] | Mapping[str, str | Rule]
+
+
+def _samples_on_pictures(looks: Looks, window_ms: Window) -> list[pd.Series]:
+    has_a_look = looks.share(*window_ms).notna()
+    return [looks.n_samples(x, *window_ms).where(has_a_look) for x in ("target", "distractor")]
+
+
+def _as_a_model_is(rule: str, theta_abs: float, looks: Looks, window_ms: Window) -> pd.Series:
+    """Score the samples on the two pictures as two activations."""
+    target, distractor = _samples_on_pictures(looks, window_ms)
+    responses = pd.DataFrame({"keyword": "a", "act_a": target, "act_b": distractor})
+    scores = judge(responses.fillna(0)).by_rule(theta_abs, 0)[rule]
+    return pd.Series(scores).where(target.notna())
+
+
+def logit(looks: Looks, window_ms: Window) -> pd.Series:
+    target, distractor = _samples_on_pictures(looks, window_ms)
+    return np.log((target + 0.5) / (distractor + 0.5))
+
+
+def baseline(looks: Looks, window_ms: Window) -> pd.Series:
+    return looks.share(*window_ms) - looks.share(-math.inf, 0)
+
+
+def _reaction(column: str, looks: Looks, window_ms: Window) -> pd.Series:
+    times = looks.reactions()[column]
+    return times.where(times.between(*window_ms, inclusive="left"))
+
+
+def _built_in(theta_abs: float) -> dict[str, Rule]:
+    rules: dict[str, Rule] = {x: functools.partial(_as_a_model_is, x, theta_abs) for x in RULES}
+    rules |= {"logit": logit, "baseline": baseline}
+    return rules | {x: functools.partial(_reaction, f"{x}_ms") for x in ("rt", "shift")}
+
+
+def _found(rule: Any, theta_abs: float) -> tuple[str, Rule]:
+    """Give a rule's usual name, and its function."""
+    if callable(rule):
+        return getattr(rule, "__name__", "<lambda>"), rule
+    if not isinstance(rule, str):
+        raise InputError(f"A rule is a function or a name, and {rule!r} is neither.")
+    if ":" in rule:
+        if not callable(function := imported(f"The rule {rule}", rule.strip())):
+            raise InputError(f"The rule {rule} must be a function of the looks and a window.")
+        return rule.partition(":")[2].strip(), function
+    name, built_in = rule.strip().lower(), _built_in(theta_abs)
+    if own_level := re.fullmatch(r"threshold +(.+)", name):
+        level = p.checked(f"The level of {rule!r}", own_level[1], p.number(0, 1))
+        return f"threshold {level:g}", _built_in(level)["threshold"]
+    if name not in built_in:
+        raise InputError(
+            f"There is no rule {rule!r}. {suggest(rule, built_in)} Give your own as "
+            "module:function."
+        )
+    return name, built_in[name]
+
+
+def find_rules(rules: Rules, theta_abs: float) -> dict[str, Rule]:
+    """Give each rule's function, by the name that its scores get."""
+    theta_abs = p.checked("theta_abs", theta_abs, p.number(0, 1))
+    if isinstance(rules, Mapping) and rules:
+        return {str(name): _found(rule, theta_abs)[1] for name, rule in rules.items()}
+    listed = p.checked("rules", rules, p.several(lambda rule: rule))
+    found: dict[str, tuple[Any, Rule]] = {}
+    for rule in listed:
+        name, function = _found(rule, theta_abs)
+        source = name if isinstance(rule, str) and ":" not in rule else function
+        if found.setdefault(name, (source, function))[0] != source:
+            raise InputError(
+                f"Two rules would both be called {name!r}. Rename one, or in Python give a "
+                "mapping from names to rules."
+            )
+    return {name: function for name, (_, function) in found.items()}
+
+
+def apply_rule(name: str, rule: Rule, looks: Looks, window: Window) -> np.ndarray:
+    """Run a rule, and refuse anything but a finite number or NaN for each trial."""
+    with blamed(f"The rule {name}", f"from {window[0]:g} to {window[1]:g} ms"):
+        given = rule(looks, window)
+    wanted = f"It must give a number for each of the {len(looks):,} trials, or NaN for no response."
+    if getattr(given, "shape", None) != (len(looks),) and not (
+        isinstance(given, list | tuple) and len(given) == len(looks)
+    ):
+        shape = getattr(given, "shape", (len(given),) if isinstance(given, list | tuple) else ())
+        what = f"{' by '.join(map(str, shape))} values" if shape else repr(given)[:60]
+        raise InputError(f"The rule {name} gave {what}. {wanted}")
+    scores = pd.Series(given).sort_index(kind="stable")
+    if not scores.index.equals(looks.trials.index):
+        raise InputError(f"The rule {name} gave a Series whose index is not that of looks.trials.")
+    try:
+        values = scores.to_numpy(float, na_value=np.nan)
+    except (TypeError, ValueError):
+        raise InputError(f"The rule {name} gave values that are no numbers. {wanted}") from None
+    if n_infinite := np.isinf(values).sum():
+        raise InputError(
+            f"The rule {name} gave an infinity for {n_infinite:,} trials. Does it divide by 0, or "
+            f"take the log of 0? {wanted}"
+        )
+    return values
+
+
+def score_trials(
+    looks: Looks,
+    rules: Rules = ("fuzzy", "crisp", "threshold"),
+    *,
+    window_ms: Sequence[float],
+    theta_abs: float = 0.7,
+) -> pd.DataFrame:
+    """Score each trial by each rule, for `stats` and `plot`.
+
+    Args:
+        looks: From `Looks.read`.
+        rules: Each is a function of the looks and the window, `module:function`, or a name:
+            `fuzzy`, `crisp`, `threshold`, `logit`, `baseline`, `rt` or `shift`. To choose what
+            the `rule` column calls them, give a mapping from names to those.
+        window_ms: Start (included) and end (not included), counted from the word's onset.
+        theta_abs: The share of looking that `threshold` needs. `"threshold 0.8"` has its own.
+
+    Returns:
+        The columns of `looks.trials`, `rule` and `score`. A trial has no row where the rule gives
+        NaN, and none at all if it loses more of the window than `looks.max_track_loss`.
+
+    >>> samples = pd.DataFrame({"participant": "anna", "trial": 1, "time_ms": [0, 100, 200, 300]})
+    >>> samples["look"] = ["distractor", "target", "target", "target"]
+    >>> def late(looks, window_ms):
+    ...     return looks.share(window_ms[0] + 100, window_ms[1])
+    >>> looks = Looks.read(samples, onset_ms=0)
+    >>> score_trials(looks, ["fuzzy", "rt", late], window_ms=(0, 400))[["rule", "score"]]
+        rule   score
+    0  fuzzy    0.75
+    1     rt  100.00
+    2   late    1.00
+    """
+    if not isinstance(looks, Looks):
+        raise InputError(
+            "score_trials takes what Looks.read gives. For a table of activations, use "
+            "by_rule(score(...))."
+        )
+    window, functions = checked_window(window_ms), find_rules(rules, theta_abs)
+    if not len(looks):
+        raise InputError("There is no trial to score. Were they all excluded?")
+    require_samples(looks, *window)
+    trials = making_room(looks.trials, ["rule", "score"])
+    is_tracked = (looks.track_loss(*window) <= looks.max_track_loss).to_numpy()
+    tables = []
+    for name, rule in functions.items():
+        scores = apply_rule(name, rule, looks, window)
+        if np.isnan(scores).all():
+            notify(f"The rule {name} scores no trial from {window[0]:g} to {window[1]:g} ms.")
+        tables.append(trials.assign(rule=name, score=scores)[is_tracked & ~np.isnan(scores)])
+    return pd.concat(tables, ignore_index=True)
