@@ -1,16 +1,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest -n logical --maxprocesses 4
 
-.PHONY: book test quick install lint notebooks results bench
+.PHONY: book test quick install lint notebooks results samples bench
 
 book: install
 	$(BIN)/acorns book
 
 test: install
-	$(BIN)/pytest --nbval
+	$(PYTEST) --nbval
 
 quick: install
-	$(BIN)/pytest tests -m "not slow"
+	$(PYTEST) tests -m "not slow"
 
 install: .venv/.installed
 
@@ -25,13 +26,16 @@ lint: install
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 
-# ONLY=name limits these three to one chapter or one benchmark.
+# ONLY=name limits these four to one chapter or one benchmark.
 notebooks: install
 	$(BIN)/python -m acornslib._book notebooks $(ONLY)
 	$(BIN)/acorns charts book/index.ipynb -o book/images --format svg
 
 results: install
 	$(BIN)/python -m acornslib._book results $(ONLY)
+
+samples: install
+	$(PYTEST) tests/book/test_samples.py --all-samples -k "$(ONLY)"
 
 bench: install
 	$(BIN)/python -m benchmarks $(ONLY)

@@ -22,12 +22,12 @@ def outputs(path, kind="text/markdown"):
 
 
 def run_cells(*sources):
-    """Run cells as IPython does, with their history and their source at hand."""
-    namespace = {"__name__": "__main__", "In": []}
+    """Run cells as a new kernel does, with their text at hand."""
+    namespace = {"__name__": "__main__"}
+    linecache.clearcache()
     for source in sources:
         name = f"<cell {next(_NUMBERS)}>"
         linecache.cache[name] = len(source), None, source.splitlines(keepends=True), name
-        namespace["In"].append(source)
         exec(compile(source, name, "exec"), namespace)
     return namespace
 

@@ -6,6 +6,8 @@ Here all words and counts must be equal, and:
 - a measured number in prose may differ by one unit in its last digit, or by 0.3 points;
 - a number in a chart's data may differ by 0.006, which is two responses in 400;
 - a chart's PNG must look the same when both are shrunk to a thumbnail.
+
+The warning that the library has changed is passed over: `book/test_samples.py` then does the check.
 """
 
 import base64
@@ -14,6 +16,8 @@ import re
 
 import numpy as np
 from PIL import Image
+
+from acornslib.notebook.stored import UNCHECKED
 
 CHART_TOLERANCE = 0.006
 PROSE_TOLERANCE = 0.3
@@ -75,7 +79,8 @@ def _contents(outputs):
     for output in outputs:
         if output.get("name") == "stdout":
             yield "stdout", output["text"]
-        yield from sorted(output.get("data", {}).items())
+        if UNCHECKED not in output.get("data", {}).get("text/markdown", ""):
+            yield from sorted(output.get("data", {}).items())
 
 
 def differences(stored_outputs, fresh_outputs):

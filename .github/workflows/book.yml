@@ -23,6 +23,12 @@ jobs:
           cache: pip
           cache-dependency-path: pyproject.toml
       - run: bash .ci/run
+        env:
+          ACORNS_SITE: ${{ runner.temp }}
+      - if: github.event_name == 'push' && matrix.python == '3.11'
+        uses: actions/upload-pages-artifact@v5
+        with:
+          path: ${{ runner.temp }}/_build/html
 
   # This needs Settings > Pages > Source set to "GitHub Actions".
   publish:
@@ -38,13 +44,5 @@ jobs:
       name: github-pages
       url: ${{ steps.deploy.outputs.page_url }}
     steps:
-      - uses: actions/checkout@v5
-      - uses: actions/setup-python@v6
-        with:
-          python-version: "3.11"
-      - run: make book
-      - uses: actions/upload-pages-artifact@v5
-        with:
-          path: _build/html
       - id: deploy
         uses: actions/deploy-pages@v5

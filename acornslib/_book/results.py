@@ -1,7 +1,6 @@
 """Making the stored results, by running the chapters whose cells define them."""
 
 import os
-import re
 import shutil
 import tempfile
 from collections.abc import Mapping
@@ -10,20 +9,25 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import papermill
 
 from .._io.cache import cache_folder
 from .._io.files import shipped
-from ..notebook.stored import OUTPUT
+from ..notebook.stored import OUTPUT, record_of
 from .build import execute, shipped_chapters
 
 
 def storing_chapters() -> list[str]:
     """List them so that each follows those whose results it reads."""
-    sources = {name: path.read_text("utf-8") for name, path in shipped_chapters().items()}
+    chapters = shipped_chapters().items()
+    storing = [name for name, path in chapters if "recompute" in papermill.inspect_notebook(path)]
     reads = {
-        name: re.findall(r'read_stored\(\\"([\w-]+)', source)
-        for name, source in sources.items()
-        if "chapter.stored(" in source
+        name: sorted(
+            each.partition("/")[0]
+            for table in record_of(name)["tables"].values()
+            for each in table["upstream"]
+        )
+        for name in storing
     }
     return list(TopologicalSorter(reads).static_order())
 

@@ -15,6 +15,7 @@ from ..options import Design, changed, sort_options
 from . import stored
 from .parameters import Limits, read_parameters
 from .prose import escape, listing, say, speech_heading, speech_label
+from .recipes import Recipe
 from .renderer import enable_renderer
 
 if TYPE_CHECKING:
@@ -121,8 +122,9 @@ class Chapter:
     ) -> pd.DataFrame:
         """Return the table that `make()` gives, from the book's store if that is up to date.
 
-        It is computed afresh if `recompute` is true, or if you change `make`, or any function or
-        value of the notebook that `make` uses. The page says which happened.
+        It is computed afresh if `recompute` is true, or if you change `make`, any function, class
+        or value of the notebook that `make` uses, or a file that they name. The page says which
+        happened, and warns if the library has changed since a stored table was checked.
 
         Args:
             name: What the table is stored as.
@@ -130,15 +132,15 @@ class Chapter:
             corpora: If given, `make(corpus)` is called for each. The rows then get the columns
                 `corpus`, and `speech`, which is a heading for it.
         """
-        made_by = stored.recipe(make, corpora, self._namespace)
+        recipe = Recipe(self._namespace, make, corpora or [])
         recompute = self._namespace.get("recompute")
-        is_stored = not recompute and stored.is_current(self._name, name, made_by)
+        is_stored = not recompute and stored.is_current(self._name, name, recipe)
         if is_stored:
-            table = stored.read_stored(self._name, name)
+            table = stored.serve(self._name, name)
             origin = f"`{name}` is a **stored** result; `{stored.command(self._name)}` makes it."
         else:
             table = _joined(make()) if corpora is None else _for_each(make, corpora)
-            table = stored.store_if_asked(self._name, name, table, made_by)
+            table = stored.store_if_asked(self._name, name, table, recipe)
             changes = f" {self._changes()}" if self.options else ""
             once = f"Results not marked as stored were computed for this page.{changes}"
             origin = "" if self._said_computed else once

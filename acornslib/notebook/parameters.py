@@ -6,12 +6,13 @@ here, and each value is converted to the type that its declaration gives.
 
 import ast
 import difflib
+import linecache
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from .._io import parameters as p
+from .._io.files import is_file
 from ..errors import InputError, refuse, suggest
 from ..options import OPTIONS
 
@@ -39,11 +40,19 @@ def _assignments(cell: str) -> dict[str, Declaration]:
     return found
 
 
-def _declared_and_injected(history: Sequence[str]) -> tuple[dict[str, Declaration], list[str]]:
+def _parameter_cells() -> list[str]:
+    """Find their text where Python keeps all code for its tracebacks, whoever runs the notebook."""
+    texts = (
+        "".join(linecache.getlines(name)) for name, x in [*linecache.cache.items()] if len(x) > 1
+    )
+    return [text for text in texts if text.startswith(MARK)]
+
+
+def _declared_and_injected() -> tuple[dict[str, Declaration], list[str]]:
     """Tell the two apart by their annotations, which papermill never writes."""
     declared: dict[str, Declaration] = {}
     injected: list[str] = []
-    for cell in (_assignments(cell) for cell in history if cell.startswith(MARK)):
+    for cell in map(_assignments, _parameter_cells()):
         if not declared or any(each.annotation for each in cell.values()):
             declared, injected = cell, []
         else:
@@ -51,20 +60,13 @@ def _declared_and_injected(history: Sequence[str]) -> tuple[dict[str, Declaratio
     return declared, injected
 
 
-def _is_file(value: Any) -> bool:
-    try:
-        return isinstance(value, str | Path) and Path(value).is_file()
-    except OSError:  # too long to be a file's name
-        return False
-
-
 def _text(value: Any) -> str:
-    return p.path(value) if _is_file(value) else p.text(value)
+    return p.path(value) if is_file(value) else p.text(value)
 
 
 def _list_of(convert: p.Converter, length: int | None = None) -> p.Converter:
     """A file's name is one item, whatever commas it holds."""
-    return lambda value: list(p.several(convert, length)([value] if _is_file(value) else value))
+    return lambda value: list(p.several(convert, length)([value] if is_file(value) else value))
 
 
 def _mapping_of(convert: p.Converter) -> p.Converter:
@@ -124,9 +126,9 @@ def read_parameters(
     namespace: Mapping[str, Any], takes: Sequence[str], limits: Limits
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     """Return the notebook's own parameters, converted, and the options of a run that it sets."""
-    declared, injected = _declared_and_injected(namespace.get("In", []))
+    declared, injected = _declared_and_injected()
     if not any(each.annotation for each in declared.values()):
-        # nbval keeps no history, and a reader's cell may lack the mark: its options still count.
+        # A reader's cell may lack the mark: its options still count.
         at_hand = [name for name in [*takes, "options"] if name in namespace]
         declared = dict.fromkeys(at_hand, Declaration("", True)) | declared
     known = [*declared, *takes]

@@ -1,5 +1,9 @@
-"""The book, built from the committed notebooks, as a reader meets it: in a browser, offline."""
+"""The book as a reader meets it: in a browser, offline.
 
+It is built from the committed notebooks, unless `ACORNS_BUILT` names a `_build` of `acorns book`.
+"""
+
+import os
 import re
 from pathlib import Path
 from urllib.parse import urldefrag, urlparse
@@ -18,11 +22,13 @@ PAGES = [TOC["root"], *(chapter["file"] for part in TOC["parts"] for chapter in 
 EXPLAINING = {"index", "sound-to-counts", "learner", "scoring"}  # their prose is their answer
 FAULTS = (Path(__file__).parent / "faults.js").read_text("utf-8")
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("browser")]
 
 
 @pytest.fixture(scope="module")
 def html(tmp_path_factory, browser):
+    if built := os.environ.get("ACORNS_BUILT"):
+        return Path(built, "html")
     folder = tmp_path_factory.mktemp("book")
     copy_sources(folder / "source")
     render_html(folder / "source", folder / "html")

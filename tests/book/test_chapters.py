@@ -2,6 +2,7 @@ import ast
 import base64
 import copy
 import io
+import os
 import re
 import shlex
 from pathlib import Path
@@ -19,8 +20,9 @@ from acornslib._book.build import execute
 from acornslib._book.export import save_charts
 from acornslib._io.files import shipped
 from acornslib.notebook.renderer import VEGA
+from acornslib.notebook.stored import UNCHECKED
 
-from ..conftest import write_ichart
+from ..conftest import needs, write_ichart
 from ..notebooks import NOTEBOOKS, code_cells, outputs, run_cells, start_chapter
 from ..outputs import differences
 
@@ -43,6 +45,16 @@ def test_a_chapter_is_committed_executed_and_clean(name):
     }
     assert all(len(chart["description"]) > 30 for chart in outputs(NOTEBOOKS[name], VEGA))
     assert not re.search(r"\bnan\b|n/a", " ".join(outputs(NOTEBOOKS[name], "text/markdown")))
+    assert UNCHECKED not in " ".join(outputs(NOTEBOOKS[name])), "make samples, then make notebooks"
+
+
+@pytest.mark.skipif("ACORNS_BUILT" not in os.environ, reason="ACORNS_BUILT names no built book")
+@pytest.mark.parametrize("name", [name for name in NOTEBOOKS if name != "your-book"])
+def test_a_built_chapter_has_the_committed_outputs(name):
+    """CI builds from the wheel, with an empty cache, one thread and no vector instructions."""
+    built = code_cells(Path(os.environ["ACORNS_BUILT"], "source", "book", f"{name}.ipynb"))
+    for stored, fresh in zip(code_cells(NOTEBOOKS[name]), built, strict=True):
+        assert differences(stored.outputs, fresh.outputs) == []
 
 
 @every_chapter
@@ -139,7 +151,7 @@ def test_the_infants_chapter_takes_a_users_own_gaze():
     page = run("infants", gaze="looks.csv", onset_ms=0, window_ms="[0,2000]", n_resamples=100)
     assert "5 children: looks.csv" in " ".join(outputs(page))
     assert "No look lies in the baseline window" in " ".join(outputs(page))
-    assert len(outputs(page, VEGA)) == 5
+    assert len(outputs(page, VEGA)) == 1
 
 
 def your_infants(**parameters):
@@ -156,6 +168,28 @@ def test_your_infants_finds_a_planted_effect_and_keeps_its_names_as_text():
     assert r"By the cluster test, \<b\>easy is higher from" in prose
     assert r"\<b\>easy is significantly higher than hard: the difference is −" in prose
     assert "Your conclusion survives every rule" in prose
+
+
+@pytest.mark.slow
+def test_your_infants_takes_her_own_rule_and_one_for_which_less_is_better():
+    write_ichart()
+    Path("mine.py").write_text("def seen(looks, w):\n    return looks.time_on('target', *w)\n")
+    prose = your_infants(rule="mine:seen", rules="[rt]")
+    assert re.search(r"By the seen rule, easy is significantly higher .* is \d{3}\.\d\d \(", prose)
+    assert "rt goes down as the target's share goes up" in prose
+    assert "depends on the scoring rule" not in prose
+
+
+@pytest.mark.slow
+def test_peekbank_puts_her_rule_beside_the_standard():
+    """A rule that is fuzzy's on another scale, and upside down, must tie with it throughout."""
+    needs("peekbank")
+    Path("mine.py").write_text("def off(looks, w):\n    return 100 - 100 * looks.share(*w)\n")
+    few = {"other_starts_ms": 625, "other_ends_ms": 4000, "thresholds": 0.7, "n_resamples": 100}
+    prose = " ".join(outputs(run("peekbank", rules="[mine:off]", **few)))
+    line = re.search(r"off, with its sign turned:.*", prose)[0]
+    assert "reliability 0.58" in line
+    assert line.count("below fuzzy by 0.00 (0.00 to 0.00)") == 4
 
 
 @pytest.mark.slow

@@ -33,13 +33,13 @@ def blocks(page):
 
 
 def follow(page):
-    """Run a page's blocks in order. A YAML block is saved as the file named in its first line."""
+    """Run a page's blocks in order. One whose first line names a file is saved as that."""
     session = {}
     for language, code in blocks(page):
-        if language == "python":
+        if file := re.match(r"# (\w+\.(py|yml))\n", code):
+            Path(file[1]).write_text(code)
+        elif language == "python":
             exec(code, session)
-        elif language == "yaml":
-            Path(code.split("\n")[0].removeprefix("# ")).write_text(code)
         elif language == "bash":
             done = subprocess.run(["bash", "-e", "-c", code], capture_output=True, text=True)
             assert done.returncode == 0, f"{code}\n{done.stderr[-3000:]}"
@@ -104,6 +104,8 @@ def test_infants_gaze():
     ).to_csv("looks.csv", index=False)
     session = follow("gaze")
     assert len(pd.read_csv("trials.csv")) == 6
+    assert list(pd.read_csv("scored.csv"))[-2:] == ["logit", "late"]
+    assert session["tests"].rule.tolist() == ["fuzzy", "rt", "n_looks"]
     assert session["clusters"].p.min() < 0.05
 
 

@@ -1,7 +1,9 @@
+import nbformat
 import pytest
 
 from acornslib import InputError
 
+from ..conftest import python
 from ..notebooks import run_cells
 
 DECLARED = """# Parameters
@@ -46,17 +48,25 @@ def test_a_reader_may_add_variables_and_set_them():
     assert (found["ranks"], found["my_level"], found["chapter"].options) == ([20, 70], 0.2, {})
 
 
-def test_options_count_where_the_first_cell_is_not_in_the_history():
+def test_options_count_where_the_first_cell_lacks_its_mark():
     edited = DECLARED.replace("0.995", "0.9").replace("{}", "{'rank': 9}")
-    for cells in ([edited, "In.clear()"], [edited.removeprefix("# Parameters")]):
-        assert run_cells(*cells, START)["chapter"].options == {"rank": 9, "forgetting": 0.9}
+    chapter = run_cells(edited.removeprefix("# Parameters"), START)["chapter"]
+    assert chapter.options == {"rank": 9, "forgetting": 0.9}
 
 
-def test_running_the_first_cell_again_forgets_what_was_injected():
-    assert (
-        run_cells(DECLARED, "# Parameters\nrank = 9", START, DECLARED, START)["chapter"].options
-        == {}
-    )
+def test_running_an_edited_first_cell_forgets_what_was_injected():
+    cells = DECLARED, "# Parameters\nrank = 9", START, DECLARED.replace("20", "5"), START
+    assert run_cells(*cells)["chapter"].options == {}
+
+
+@pytest.mark.slow
+def test_nbval_takes_the_path_that_users_take():
+    """It keeps no history, and must still convert a parameter."""
+    check = "assert ratios == [1.0, 2.0]"
+    cells = map(nbformat.v4.new_code_cell, [DECLARED.replace("[1.0]", "'1,2'"), START, check])
+    nbformat.write(nbformat.v4.new_notebook(cells=list(cells)), "a.ipynb")
+    flags = ["--nbval-lax", "--nbval-current-env", "a.ipynb"]
+    python(f"import pytest; raise SystemExit(pytest.main({flags}))")
 
 
 @pytest.mark.parametrize(

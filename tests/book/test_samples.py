@@ -1,0 +1,186 @@
+"""A sample of every stored table, recomputed with today's library.
+
+A chapter is left out while the library's code is that which last passed. `make samples` does them
+all, and records the code.
+"""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from acornslib import Design, Settings, encode, load_corpus, run_cohort, score, scorecard
+from acornslib._book.results import compute, fixed_arithmetic, storing_chapters
+from acornslib.notebook import read_stored
+from acornslib.notebook.stored import is_checked, mark_checked, record_of
+
+from ..conftest import needs, python
+
+pytestmark = pytest.mark.filterwarnings("ignore::acornslib.Notice")
+
+SCORES = {
+    *("crisp", "fuzzy", "correct", "incorrect", "undecided", "corrected", "logit", "accuracy"),
+    *("preference", "effect", "score", "low", "high", "power"),
+    *("value", "gap_value", "gap_low", "gap_high", "p", "t", "d", "difference", "switched"),
+    *("gain", "size", "error", "real_sd", "built_sd", "rt_ms", "sum_t", "rho", "share"),
+    *("ours", "lowest", "highest", "log_odds"),
+}
+
+
+def assert_as_stored(fresh, stored):
+    """Scores agree to 0.05 points on average, and none is off by more than a response in 20."""
+    scores = [column for column in fresh.select_dtypes("number") if column in SCORES]
+    keys = [column for column in fresh if column not in scores]
+    ours, theirs = (
+        table.round(dict.fromkeys(keys, 4))
+        .assign(all=0)
+        .groupby(["all", *keys], dropna=False)[scores]
+        .mean()
+        for table in (fresh, stored)
+    )
+    assert len(ours)
+    assert ours.index.isin(theirs.index).all()
+    errors = (ours - theirs.loc[ours.index]).abs()
+    assert (errors.mean() < 0.0005).all(), errors.mean()
+    assert (errors.max() < 0.0501).all(), errors.max()
+
+
+@pytest.fixture(scope="module")
+def makes_the_same_codebooks():
+    """Where k-means gives the shipped labels again, it gives every other stored codebook too."""
+    code = """
+from acornslib import FrontEnd
+from acornslib._io.files import read_bundle
+from acornslib.corpora import synthetic
+from acornslib.speech.encoding import label_audio
+fresh, shipped = label_audio(synthetic.load(), FrontEnd(), None), read_bundle(synthetic.LABELS)
+print((fresh["labels"] == shipped["labels"]).all())
+"""
+    return python(code, **fixed_arithmetic()).strip() == "True"
+
+
+class Sampler:
+    """Runs a chapter on less than it stores, and holds its tables to the stored ones."""
+
+    def __init__(self, name, request):
+        self.name, self.request, self.compared = name, request, set()
+
+    def needs_codebooks(self):
+        if not self.request.getfixturevalue("makes_the_same_codebooks"):
+            pytest.skip("k-means makes other codebooks on this machine")
+
+    def compare(self, table, fresh):
+        assert_as_stored(fresh, read_stored(self.name, table))
+        self.compared.add(table)
+
+    def run(self, data=None, but=None, **given):
+        """`but` holds a query for each table of which only some rows are as stored."""
+        needs(data or given.get("corpus"))
+        folder = Path(str(len(list(Path().iterdir()))))
+        folder.mkdir()
+        for file in compute(self.name, folder, given).glob("*.parquet"):
+            fresh, query = pd.read_parquet(file), (but or {}).get(file.stem, "index == index")
+            if query:
+                self.compare(file.stem, fresh.query(query))
+
+
+def controls(sample):
+    sample.needs_codebooks()
+    sample.run(corpus="synthetic", n_seeds=1, n_order_seeds=1)
+
+
+def order(sample):
+    sample.needs_codebooks()
+    rates = {"forgetting_rates": 1, "familiarisation_rates": 0.9}
+    sample.run(corpus="synthetic", n_seeds=1, block_lengths=9, **rates)
+
+
+def talkers(sample):
+    sample.run(corpus="caregiver-y2", n_seeds=1)
+    sample.needs_codebooks()
+    sample.run(corpus="synthetic", n_seeds=1, max_talkers=2)
+
+
+def real_speech(sample):
+    sample.run(corpus="caregiver-y2")
+    sample.needs_codebooks()
+    sample.run(corpus="fsdd", n_seeds=1, but={"checks": None, "keywords": None})
+
+
+def the_scorecard(sample):
+    """These are two of the three columns of page one's tally, with every learner."""
+    sample.needs_codebooks()
+    sample.run(corpus="synthetic", converged=False)
+    sample.run(corpus="caregiver-y2", converged=False)
+
+
+def learners(sample):
+    needs("caregiver-y2")
+    for name in ("naive Bayes", "nearest centroid"):
+        fresh = scorecard("caregiver-y2", learner=name)
+        sample.compare("checks", fresh.assign(corpus="caregiver-y2", learner=name))
+
+
+def learner(sample):
+    cell, design = {"forgetting": 0.99, "test_iterations": 3}, Design(checkpoints=[2160])
+    runs = run_cohort(
+        encode(load_corpus("synthetic")),
+        conditions=[design, design.as_mixed()],
+        seeds=[1000],
+        settings=Settings(**cell),
+    )
+    sample.compare("calibration", score(runs, by=["condition", "seed", "speaker"]).assign(**cell))
+
+
+def listening(sample):
+    needs("caregiver-y2")
+    sample.run("peekbank", {"courses": "`group` != '8,000'"}, n_trained=8000, n_seeds=1)
+
+
+SAMPLES = {
+    "scorecard": the_scorecard,
+    "real-speech": real_speech,
+    **{each.__name__: each for each in (controls, order, talkers, learners, learner, listening)},
+    "multiverse": lambda sample: sample.run(corpus="synthetic", n_samples=1),
+    "carriers": lambda sample: sample.run(n_seeds=1, n_carriers="[1,3]"),
+    "frequency": lambda sample: sample.run(corpus="synthetic", n_seeds=1),
+    "power": lambda sample: sample.run(n_infants=16, n_trials=8, effects_points=5),
+    "vocabulary": lambda sample: sample.run("caregiver-y2", n_seeds=1, sizes="[9,50]"),
+    "noise": lambda sample: sample.run("peekbank", n_seeds=1, snrs_db=5, channels=8),
+    "infants": lambda sample: sample.run("children"),
+    "your-infants": lambda sample: sample.run("peekbank"),
+    "peekbank": lambda sample: sample.run("peekbank", other_starts_ms=300, other_ends_ms=1800),
+}
+
+
+def test_every_chapter_that_stores_has_a_sample():
+    assert set(SAMPLES) == set(storing_chapters())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", SAMPLES)
+def test_a_sample_of_each_table_recomputes(name, monkeypatch, request):
+    is_asked = request.config.getoption("--all-samples")
+    if is_checked(name) and not is_asked:
+        pytest.skip("the code behind it has not changed since it last passed")
+    for variable, value in fixed_arithmetic().items():
+        monkeypatch.setenv(variable, value)
+    SAMPLES[name](sample := Sampler(name, request))
+    assert sample.compared == set(record_of(name)["tables"])
+    if is_asked:
+        mark_checked(name)
+
+
+def test_the_comparison_sees_a_tenth_of_a_point():
+    stored = read_stored("talkers", "learners")
+    assert_as_stored(stored, stored)
+    with pytest.raises(AssertionError):
+        assert_as_stored(stored.assign(fuzzy=stored.fuzzy + 0.001), stored)
+
+
+def test_the_comparison_sees_another_verdict():
+    stored = read_stored("scorecard", "checks")
+    assert_as_stored(stored, stored)
+    with pytest.raises(AssertionError):
+        assert_as_stored(stored.assign(verdict=np.roll(stored.verdict, 1)), stored)
