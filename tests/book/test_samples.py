@@ -24,7 +24,7 @@ SCORES = {
     *("preference", "effect", "score", "low", "high", "power"),
     *("value", "gap_value", "gap_low", "gap_high", "p", "t", "d", "difference", "switched"),
     *("gain", "size", "error", "real_sd", "built_sd", "rt_ms", "sum_t", "rho", "share"),
-    *("ours", "lowest", "highest", "log_odds"),
+    *("ours", "learner_min", "learner_max"),
 }
 
 
@@ -118,7 +118,7 @@ def the_scorecard(sample):
 def learners(sample):
     needs("caregiver-y2")
     for name in ("naive Bayes", "nearest centroid"):
-        fresh = scorecard("caregiver-y2", learner=name)
+        fresh = scorecard("caregiver-y2", learner=name).astype({"published_in_range": object})
         sample.compare("checks", fresh.assign(corpus="caregiver-y2", learner=name))
 
 
