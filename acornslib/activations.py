@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ._io.cells import Table, clean, fold, words_in
-from ._io.files import StrPath
+from ._io.cells import AS_WRITTEN, Table, clean, fold, words_in
+from ._io.files import StrPath, expanded
+from ._io.names import stacked, tidied
 from ._io.tables import read_table
 from .errors import InputError, notify, refuse, suggest
 
@@ -17,6 +18,7 @@ PREFIX = "act_"
 MAX_JOINED_ROWS = 20_000_000
 RUN_COLUMNS = ["condition", "seed", "error"]  # of a sweep's runs: those that label no activations
 _TEXT = ["utterance", "condition", "speaker", "participant", "item", "trial", "candidates", "split"]
+_UNITS = ["child", "dataset"]
 _NUMBERS = ["seed", "n_trained"]
 _LONG = ["candidate", "activation"]
 
@@ -137,7 +139,7 @@ def _respelt(cells: pd.Series, spellings: Mapping[str, str]) -> pd.Series:
 
 
 def _read_file(path: StrPath) -> pd.DataFrame:
-    table = read_table(path, required=["keyword"], optional=[*_TEXT, *_NUMBERS, *_LONG])
+    table = read_table(path, required=["keyword"], optional=[*_TEXT, *_UNITS, *_NUMBERS, *_LONG])
     table.frame.columns = [
         PREFIX + clean(name[len(PREFIX) :]) if name.lower().startswith(PREFIX) else name
         for name in table.frame.columns
@@ -151,7 +153,12 @@ def _read_file(path: StrPath) -> pd.DataFrame:
         if column in ("keyword", "speaker"):
             return table.keywords(column) if column == "keyword" else table.names(column)
         if column in _TEXT:
-            return table.text(column, required=False)
+            is_name = column not in AS_WRITTEN
+            return (
+                table.names(column, required=False)
+                if is_name
+                else table.text(column, required=False)
+            )
         cells = table.frame[column] if column in activations else table.as_given(column)
         if column in _NUMBERS and cells.dtype.kind not in "iuf":
             table.numbers(column)  # these must be numbers, so that they sort and compare
@@ -234,11 +241,10 @@ def _join(tables: Iterable[pd.DataFrame], over: list[str]) -> pd.DataFrame:
         table["candidates"] = _respelt(offered, spellings)
         table.attrs = {}
         parts.append(table)
-    joined = pd.concat(parts, ignore_index=True)
+    joined = stacked(parts)
+    joined = tidied(joined, joined.columns)
     if all(len(each.split("|")) == len(spellings) for each in joined.candidates.unique()):
         del joined["candidates"]
-    mixed = joined.select_dtypes(include="object", exclude="str").columns
-    joined = joined.astype(dict.fromkeys(mixed, str))
     joined.attrs = shared | {"joined_over": list(dict.fromkeys(over))}
     return joined
 
@@ -256,7 +262,7 @@ def read_activations(path: StrPath | Sequence[StrPath]) -> pd.DataFrame:
             `corpus`, `setting` and the options that it varied. Or a list of either: the rows of
             two or more then have `file`.
     """
-    paths = [Path(path)] if isinstance(path, str | os.PathLike) else list(map(Path, path))
+    paths = expanded(map(Path, [path] if isinstance(path, str | os.PathLike) else path))
     if not paths or len({each.resolve() for each in paths}) < len(paths):
         raise InputError("Name one or more tables of activations, each once.")
     tables = (_read_sweep(each) if each.is_dir() else _read_file(each) for each in paths)

@@ -10,12 +10,11 @@ import pandas as pd
 
 from . import stats
 from ._io import parameters as p
-from ._io.cells import fold
 from ._io.headers import find_column
 from ._io.tables import column_names
-from .errors import InputError, notify, refuse
-from .scoring import COLUMNS, score
-from .stats.means import check_levels
+from .errors import InputError, notify
+from .scoring import COLUMNS, judge, notify_of_pooling, score
+from .stats.units import Over, found_levels, require_units, with_units
 
 
 def _columns(table: pd.DataFrame, names: str | Sequence[str]) -> list[str]:
@@ -28,13 +27,8 @@ def _columns(table: pd.DataFrame, names: str | Sequence[str]) -> list[str]:
     return column_names(table, names)
 
 
-def _as_in(column: pd.Series, level: Any) -> Any:
-    """Find the value that `Neutral` means among `neutral`, or `"20"` among numbers."""
-    found = column.dropna().unique().tolist()
-    if level in found:
-        return level
-    alike = [x for x in found if fold(level) in (fold(x), fold(x).removesuffix(".0"))]
-    return alike[0] if len(alike) == 1 else level
+def _with_units(table: pd.DataFrame, over: Over, *others: str) -> tuple[pd.DataFrame, list[str]]:
+    return with_units(table, over if over is None else _columns(table, over), *others)
 
 
 def _thresholds(theta_abs: float, theta_rel: float) -> dict[str, float]:
@@ -48,9 +42,10 @@ def compare(
     between: str,
     levels: Sequence[Any],
     by: str | Sequence[str] = (),
-    over: str | Sequence[str] = "participant",
+    over: Over = None,
     theta_abs: float = 0.7,
     theta_rel: float = 0.0,
+    paired: bool | None = None,
 ) -> pd.DataFrame:
     """Test the difference between two conditions under each rule, with `stats.contrast`.
 
@@ -59,9 +54,11 @@ def compare(
         between: The column that holds the conditions.
         levels: Two of its values. The difference is the first minus the second.
         by: Columns to group by.
-        over: The column or columns that name a unit: `participant`, `child`, or `seed`.
+        over: The column or columns that name a unit, such as `seed`. If unset, it is the `child`,
+            or in a table with none, the `participant`.
         theta_abs: The least share that a response needs, to count as `correct`.
         theta_rel: The least lead that it needs.
+        paired: As in `stats.contrast`.
 
     Returns:
         The `by` columns, `rule` (`fuzzy`, `crisp` or `correct`), and then
@@ -77,21 +74,25 @@ def compare(
     1    crisp        0.67  0.18
     2  correct        0.67  0.18
     """
-    (between,), by, over = (_columns(activations, names) for names in (between, by, over))
-    if isinstance(levels, Sequence) and not isinstance(levels, str):
-        levels = [_as_in(activations[between], level) for level in levels]
-    check_levels(activations[between], levels)
+    (between,), by = _columns(activations, between), _columns(activations, by)
+    activations, over = _with_units(activations, over, *by, between)
+    levels = found_levels(activations[between], levels)
     rows = activations[activations[between].isin(levels)]
-    refuse(f"Some rows have no {n}, and so no unit." for n in over if (rows[n] == "").any())
+    require_units(rows, over)
     if "time_ms" in rows and "time_ms" not in [*by, between] and rows.time_ms.nunique() > 1:
         notify("These rows are bins of time, and each counts as a trial. Group by time_ms.")
-    scores = score(rows, by=[*by, between, *over], **_thresholds(theta_abs, theta_rel))
-    each_rule = [
-        stats.contrast(scores, rule, between=between, levels=levels, by=by, over=over).assign(
-            rule=rule
-        )
-        for rule in COLUMNS.values()
-    ]
+    keys = [*by, between, *over]
+    origins = [name for name in ("file", "child", "participant") if name in rows]
+    each = rows[[*dict.fromkeys([*keys, *origins])]].reset_index(drop=True)
+    judged = judge(rows.reset_index(drop=True))
+    thresholds = _thresholds(theta_abs, theta_rel).values()
+    each = each.loc[judged.rows.index].sort_values(by or [], kind="stable")
+    design: Any = {"between": between, "levels": levels, "by": by, "over": over, "paired": paired}
+    each_rule = []
+    for rule, values in judged.by_rule(*thresholds).items():
+        scores = each.assign(_score=pd.Series(values, judged.rows.index))
+        each_rule.append(stats.contrast(scores, "_score", **design).assign(rule=COLUMNS[rule]))
+    notify_of_pooling(judged.rows, keys)
     table = pd.concat(each_rule).sort_index(kind="stable").reset_index(drop=True)
     first = [*by, "rule", "n"]
     return table[[*first, *table.columns.drop(first)]]
@@ -110,7 +111,7 @@ def time_course(
     activations: pd.DataFrame,
     *,
     by: str | Sequence[str] = (),
-    over: str | Sequence[str] = "participant",
+    over: Over = None,
     rule: str = "fuzzy",
     theta_abs: float = 0.7,
     theta_rel: float = 0.0,
@@ -120,14 +121,15 @@ def time_course(
     Args:
         activations: A table with a column `time_ms`, such as `read_gaze` gives with `bin_ms`.
         by: Columns to group by, such as `condition`.
-        over: The column or columns that name a unit.
+        over: The column or columns that name a unit, as in `compare`.
         rule: `fuzzy`, `crisp`, or `correct` at the thresholds `theta_abs` and `theta_rel`.
 
     Returns:
         The `by` columns, `time_ms`, the score under the rule's name, and `low, high, n`.
     """
     rule = p.checked("rule", rule, p.one_of(*COLUMNS.values()))
-    by, over = _columns(activations, by), _columns(activations, over)
+    by = _columns(activations, by)
+    activations, over = _with_units(activations, over, *by)
     scores = _scores_in_time(activations, by, over, **_thresholds(theta_abs, theta_rel))
     return stats.mean_ci(scores, rule, by=[*by, "time_ms"], over=over)
 
@@ -136,7 +138,7 @@ def onset_contingent(
     activations: pd.DataFrame,
     *,
     by: str | Sequence[str] = (),
-    over: str | Sequence[str] = "participant",
+    over: Over = None,
 ) -> pd.DataFrame:
     """Give the share of looking that has moved to the other picture, at each time.
 
@@ -146,8 +148,8 @@ def onset_contingent(
     Returns:
         The `by` columns, `first_look`, `time_ms`, `switched`, and `low, high, n`.
     """
-    by, over = [*_columns(activations, by), "first_look"], _columns(activations, over)
-    column_names(activations, "first_look")
+    by = [*_columns(activations, by), "first_look"]
+    activations, over = _with_units(activations, over, *by)
     rows = activations[activations.first_look.isin(["target", "distractor"])]
     if rows.empty:
         raise InputError("No trial starts on the target or the distractor.")

@@ -25,6 +25,7 @@ import pandas as pd
 from ._io import parameters as p
 from ._io.cells import Table
 from ._io.headers import find_column
+from ._io.names import tidied
 from ._io.tables import require_numbers
 from .activations import PREFIX, as_matrix
 from .errors import InputError, notify
@@ -142,7 +143,7 @@ def tabulate(
     return pd.concat(tables).sort_index(kind="stable").reset_index(drop=True)
 
 
-def _notify_of_pooling(rows: pd.DataFrame, by: Sequence[str]) -> None:
+def notify_of_pooling(rows: pd.DataFrame, by: Sequence[str]) -> None:
     for column, what in [("n_trained", "checkpoints"), ("condition", "conditions")]:
         if column in rows and column not in by and (n := rows[column].nunique()) > 1:
             notify(f"These scores pool {n} {what}. Group by {column}, or keep just one.")
@@ -187,7 +188,8 @@ def score(
     p.refuse_unknown(by, judged.rows.columns, "column")
     if taken := set(by) & {"theta_abs", "theta_rel", *MEASURES}:
         raise InputError(f"The scores have a column {taken.pop()!r} of their own. Rename yours.")
-    _notify_of_pooling(judged.rows, by)
+    judged = judged._replace(rows=tidied(judged.rows, by))
+    notify_of_pooling(judged.rows, by)
     return tabulate(judged, by, thresholds)
 
 
@@ -229,7 +231,7 @@ def confusion(
     p.checked("measure", measure, p.one_of("crisp", "fuzzy"))
     judged = judge(activations)
     judged.need_one_keyword("A confusion matrix needs")
-    _notify_of_pooling(judged.rows, [])
+    notify_of_pooling(judged.rows, [])
     keywords = pd.Index(judged.keywords, name="response")
     wins = judged.winner[:, None] == np.arange(len(keywords))
     credit = pd.DataFrame(wins if measure == "crisp" else judged.shares.T, columns=keywords)

@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
@@ -26,6 +27,7 @@ from ..learners.choice import Choice
 from ..notebook.parameters import LIMITS
 from ..options import OPTIONS, changed, files_in, sort_options
 from ..speech.encoding import encode
+from .export import require_renderer
 
 # A book of the user's own corpus. These pages link only to each other.
 OWN_TOC = {
@@ -135,13 +137,15 @@ def copy_sources(source: Path, own_corpus: bool = False) -> Mapping[str, Any]:
 def render_html(source: Path, html: Path) -> None:
     """Build the pages, and only then replace the last ones."""
     command = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()"]
-    built = subprocess.run(
-        [*command, "build", str(source), "-W", "--keep-going", "-q"], capture_output=True, text=True
-    )
-    if built.returncode:
-        raise RuntimeError(f"Jupyter Book failed:\n{built.stdout}{built.stderr}")
+    with tempfile.TemporaryDirectory() as folder:  # Jupyter Book takes [ ] in a path for a pattern
+        copy = Path(shutil.copytree(source, Path(folder, "source").resolve()))
+        arguments = ["build", str(copy), "-W", "--keep-going", "-q"]
+        built = subprocess.run([*command, *arguments], capture_output=True, text=True)
+        if built.returncode:
+            raise RuntimeError(f"Jupyter Book failed:\n{built.stdout}{built.stderr}")
+        pages = Path(shutil.move(copy / "_build" / "html", source / "html"))
     shutil.rmtree(html, ignore_errors=True)
-    (source / "_build" / "html").rename(html)
+    pages.rename(html)
 
 
 def _checked(parameters: Mapping[str, Any], output: Path) -> dict[str, Any]:
@@ -170,6 +174,7 @@ def _checked(parameters: Mapping[str, Any], output: Path) -> dict[str, Any]:
 
 def build(folder: Path, parameters: Mapping[str, Any]) -> Path:
     """Build `folder/_build/html`. Any parameter makes it a book of the replication alone."""
+    require_renderer()
     output = folder.absolute() / "_build"
     parameters = _checked(parameters, output) if parameters else {}
     output.mkdir(parents=True, exist_ok=True)

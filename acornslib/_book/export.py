@@ -1,6 +1,8 @@
 """Saving charts, such as those of an executed chapter, as SVG, PDF or PNG."""
 
 import json
+import subprocess
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -19,12 +21,29 @@ FORMATS: dict[str, Callable[[Any], bytes]] = {
 }
 
 
+def require_renderer() -> None:
+    """It reserves far more addresses than it uses, and aborts the process if it gets none."""
+    if sys.platform == "win32":
+        return
+    import resource
+
+    if (limit := resource.getrlimit(resource.RLIMIT_AS)[0]) == resource.RLIM_INFINITY:
+        return
+    trial = "import vl_convert; vl_convert.vega_to_svg({})"
+    if subprocess.run([sys.executable, "-c", trial], capture_output=True).returncode:
+        raise InputError(
+            f"Charts cannot be drawn under this limit on virtual memory, {limit // 1024} KB. The "
+            "renderer reserves more, though it uses little. Lift it: ulimit -v unlimited."
+        )
+
+
 def save_chart(vega: dict[str, Any], path: Path) -> None:
     with replacing(path) as partial:
         partial.write_bytes(FORMATS[path.suffix.lower()](vega))
 
 
 def save_charts(notebook: Path, folder: Path, suffix: str) -> list[Path]:
+    require_renderer()
     try:
         cells = json.loads(notebook.read_bytes())["cells"]
     except (ValueError, KeyError, TypeError):

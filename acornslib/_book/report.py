@@ -22,6 +22,7 @@ from ..errors import InputError, stage
 from ..notebook.renderer import VEGA
 from ..options import OPTIONS
 from .build import execute, shipped_chapters
+from .export import require_renderer
 from .extension import STATIC, chart_html, vega_script
 
 _NO_NETWORK = (
@@ -112,6 +113,7 @@ def write_report(name: str, parameters: Mapping[str, str], output: Path, force: 
     if kind == ".ipynb" and output.exists() and not force:
         raise InputError(f"{output} exists, and may hold your edits. Add --force to replace it.")
     refuse_overwrites([output], [chapters[name]])
+    require_renderer()
     with tempfile.TemporaryDirectory() as folder, stage(f"Running {name}"):
         copy = Path(shutil.copyfile(chapters[name], Path(folder, f"{name}.ipynb")))
         execute(copy, parameters, Path.cwd())

@@ -14,13 +14,15 @@ from collections.abc import Callable
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, get_args
 
 import platformdirs
 
 from ..errors import InputError, notify
 from .files import read_bundle, write_bundle
 
+Kind = Literal["audio", "labels", "runs"]
+KINDS = get_args(Kind)
 LIBRARIES = ["numba", "numpy", "pandas", "scikit-learn", "scipy", "soundfile", "soxr"]
 _READING = threading.Lock()  # NumPy parses an array's header as source code: see `cache_path`
 
@@ -31,7 +33,8 @@ def cache_folder() -> Path:
 
 def cache_entries() -> list[Path]:
     """List what was computed into the cache. `ACORNS_CACHE` may hold others' files as well."""
-    files = (file for depth in ("*/*", "*/*/*") for file in cache_folder().glob(depth))
+    folders = [cache_folder() / root / kind for root in ("", "results") for kind in KINDS]
+    files = (file for folder in folders for file in folder.glob("*"))
     return [file for file in files if re.fullmatch("[0-9a-f]{32}", file.name) and file.is_file()]
 
 
@@ -67,7 +70,7 @@ def _versions() -> list[str]:
     return [version(library) for library in LIBRARIES]
 
 
-def cache_path(kind: str, module_file: str, *inputs: object) -> Path:
+def cache_path(kind: Kind, module_file: str, *inputs: object) -> Path:
     """Name the entry that a module, given as its `__file__`, makes from some inputs.
 
     It parses source code, which Python 3.11 cannot do in two threads at once (CPython's AST

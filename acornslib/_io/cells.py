@@ -4,6 +4,7 @@ A column of a million cells seldom has more than a few different ones, so each i
 """
 
 import functools
+import re
 import string
 import unicodedata
 from collections import Counter, defaultdict
@@ -19,6 +20,15 @@ from ..errors import notify
 
 MAX_ALIKE = 200  # faults of one kind that are listed; the rest are counted
 MISSING = ["", "na", "nan", "n/a", "#n/a", "null"]
+AS_WRITTEN = {
+    "utterance",
+    "text",
+    "path",
+    "file",
+    "keyword",
+    "candidates",
+}  # no names, or tidied apart
+UNREADABLE = "\ue000"  # starts a cell whose value is not known; the cause follows
 TRUTHS = {
     **dict.fromkeys(["true", "t", "1", "1.0", "1,0", "yes"], 1.0),
     **dict.fromkeys(["false", "f", "0", "0.0", "0,0", "no"], 0.0),
@@ -44,6 +54,11 @@ def fold(name: object) -> str:
     return clean(name).casefold()
 
 
+def same_name(name: object) -> str:
+    """Like `fold`. Some programs also save a column of whole numbers as `7.0`."""
+    return re.sub(r"^(-?\d+)\.0$", r"\1", fold(name).translate(_AS_ASCII))
+
+
 def bare(name: object) -> str:
     """Return what `ball`, `ball.` and a full-width `ball` have in common. They may be meant."""
     return unicodedata.normalize("NFKC", fold(name)).strip(string.punctuation + " ")
@@ -58,10 +73,12 @@ def unify(counts: Iterable[tuple[str, int]], what: str) -> dict[str, str]:
     """Map each counted spelling to the commonest of its kind (`Ball`, `ball `), with a notice."""
     kinds: dict[str, Counter[str]] = defaultdict(Counter)
     for spelling, n in counts:
-        kinds[fold(spelling)][spelling] += n
+        kinds[same_name(spelling)][spelling] += n
     chosen = {}
     for kind in kinds.values():
-        best = clean(max(kind, key=lambda spelling: (kind[spelling], spelling)))
+        best = clean(
+            max(kind, key=lambda spelling: (spelling[-2:] != ".0", kind[spelling], spelling))
+        )
         chosen.update(dict.fromkeys(kind, best))
         if len(kind) > 1 and best:
             notify(f"{what}: {', '.join(map(repr, kind))} were read as one, {best!r}.")
@@ -152,9 +169,9 @@ class Table:
             return self.frame[column].str.strip().fillna("")
         return self._as_text(self.labels(column, required=required))
 
-    def names(self, column: str) -> pd.Series:
+    def names(self, column: str, *, required: bool = True) -> pd.Series:
         """Read identifiers, merging those that differ only in case, spacing or composition."""
-        return self._as_text(self.labels(column, merge=True))
+        return self._as_text(self.labels(column, required=required, merge=True))
 
     def keywords(self, column: str) -> pd.Series:
         """Read names, of which a cell may hold several: `Cow | ball` becomes `ball|cow`."""
@@ -182,6 +199,10 @@ class Table:
         columns = self.frame.select_dtypes(include="str")
         return any(columns[name].str.contains(",", regex=False).any() for name in columns)
 
+    @functools.cached_property
+    def _has_decimal_points(self) -> bool:
+        return self._spellings.str.fullmatch(_SURE_DECIMAL.format(d=".")).any()
+
     def _meaning_of(self, mark: str) -> str:
         """Decide what the mark in 1.234 or 1,234 is for, from the table's other cells."""
         other = ".,".replace(mark, "")
@@ -195,6 +216,8 @@ class Table:
         if uses(_SURE_DECIMAL, mark) or uses(_GROUPED, mark):
             return "unclear" if uses(_GROUPED, other) else "decimals"
         if uses(_GROUPED, other):
+            return "thousands"
+        if mark == "," and self.delimiter == "," and self._has_decimal_points:
             return "thousands"
         usual = mark == "." or self.delimiter == ";"
         return "decimals" if usual and not uses(_SURE_DECIMAL, other) else "unclear"
@@ -259,11 +282,11 @@ class Table:
         cell = self.frame.at[row, column]
         return f"{column} is {cell.strip()!r}" if isinstance(cell, str) else f"{column} is {cell}"
 
-    def flags(self, column: str) -> np.ndarray:
-        """Read TRUE/FALSE or 1/0 as 1.0 and 0.0, and NA as NaN."""
+    def flags(self, column: str, unset: Sequence[str] = ()) -> np.ndarray:
+        """Read TRUE/FALSE or 1/0 as 1.0 and 0.0, and NA or what is in `unset` as NaN."""
         labels = self.labels(column, required=False)
         words = labels.categories.str.lower()
-        unknown = ~words.isin([*TRUTHS, *MISSING])
+        unknown = ~words.isin([*TRUTHS, *MISSING, *unset])
         self.flag_cells(unknown[labels.codes], column, "Use TRUE and FALSE, or 1 and 0.")
         return words.map(TRUTHS).to_numpy(np.float32)[labels.codes]
 
@@ -276,6 +299,9 @@ class Table:
         if self.frame[column].dtype.kind in "iufb":
             return self.frame[column].iloc[positions]
         labels = self.labels(column, required=False)[positions]
+        spellings = labels.categories
+        if column not in AS_WRITTEN and len(set(map(same_name, spellings))) < len(spellings):
+            labels = self.labels(column, required=False, merge=True)[positions]
         if rows is not None:
             labels = labels.remove_unused_categories()
         cells = pd.Series(labels.categories)

@@ -1,5 +1,6 @@
 """Files written whole or not at all, bundles of arrays and tables, and the shipped data."""
 
+import glob
 import io
 import json
 import os
@@ -7,7 +8,7 @@ import uuid
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -53,10 +54,21 @@ def replacing(path: StrPath, *, durable: bool = True) -> Iterator[Path]:
 
 def _identity(path: Path) -> object:
     """Return what all names of one file share: links, and other letter cases where those count."""
-    try:
-        return (status := path.stat()).st_dev, status.st_ino
-    except OSError:
-        return path.resolve()
+    path = Path(os.path.realpath(path))  # `new/../a.csv` is `a.csv`, once `new` has been made
+    with suppress(OSError):
+        if (status := path.stat()).st_ino:  # some drives give every file the number 0
+            return status.st_dev, status.st_ino
+    return os.path.normcase(path)
+
+
+def expanded(paths: Iterable[Any]) -> list[Any]:
+    """Expand `seed*.csv`, which Windows' shells leave to the program."""
+    found = []
+    for path in paths:
+        is_pattern = isinstance(path, str | Path) and {"*", "?"} & set(str(path))
+        pattern = str(path).replace("[", "[[]") if is_pattern and not is_file(path) else ""
+        found += sorted(map(Path, glob.glob(pattern))) or [path]  # noqa: PTH207
+    return found
 
 
 def refuse_overwrites(outputs: Iterable[StrPath], inputs: Iterable[StrPath]) -> None:
@@ -65,7 +77,7 @@ def refuse_overwrites(outputs: Iterable[StrPath], inputs: Iterable[StrPath]) -> 
     written: set[object] = set()
     for output in map(Path, outputs):
         lost = [sources[key] for key in [_identity(output)] if key in sources]
-        if output.is_dir():
+        if output.resolve().is_dir():
             lost += [
                 each for each in sources.values() if output.resolve() in each.resolve().parents
             ]

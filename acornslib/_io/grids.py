@@ -5,8 +5,6 @@ import csv
 import gzip
 import io
 import re
-import warnings
-import zipfile
 from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
@@ -130,16 +128,3 @@ def read_text(path: Path, data: bytes, fitness: Fitness) -> Grid:
 def is_workbook(path: Path) -> bool:
     with path.open("rb") as file:
         return b"\0" in (start := file.read(512)) and start[:2] not in _UTF16_MARKS
-
-
-def read_sheet(path: Path, fitness: Fitness) -> Grid:
-    with warnings.catch_warnings(action="ignore"):  # openpyxl's, about styles
-        options = {} if zipfile.is_zipfile(path) else {"logfile": io.StringIO()}  # xlrd's
-        sheets = pd.read_excel(
-            path, sheet_name=None, header=None, dtype=str, na_filter=False, engine_kwargs=options
-        )
-    sheets = {name: sheet.fillna("").set_axis(sheet.index + 1) for name, sheet in sheets.items()}
-    best = max(sheets, key=lambda name: fitness(sheets[name]))
-    if sum(not sheet.empty for sheet in sheets.values()) > 1:
-        notify(f"{path} has several sheets. Only {best!r} was read.")
-    return Grid(sheets[best])

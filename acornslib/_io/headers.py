@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _HEADER_WITHIN = 50  # rows
 _MANY_UNNAMED = 4  # columns; more are no stray cells
+_GUARDED = "^ ?'('*[ \t\r\n]*[-=+@])"  # as `as_csv` keeps text from being a formula
 FRAME_ADVICE = (
     "If they are an iChart's frames, head each with its time from the word's onset in ms, as in "
     "F300."
@@ -27,7 +28,9 @@ FRAME_ADVICE = (
 
 @functools.lru_cache(4096, typed=True)  # every name is held against every column
 def _spaced_key(name: object) -> str:
-    return re.sub(r"[\s._]+", "_", unicodedata.normalize("NFC", str(name)).strip()).casefold()
+    """A hyphen between words is a space. Before a number it is a minus, as in `F-33`."""
+    spaced = re.sub(r"(?<=[^\W\d])-(?=[^\W\d])", " ", unicodedata.normalize("NFC", str(name)))
+    return re.sub(r"[\s._]+", "_", spaced.strip()).casefold()
 
 
 @functools.lru_cache(4096, typed=True)
@@ -69,7 +72,7 @@ def _later_headers(grid: pd.DataFrame, at: int, wanted: set[str]) -> dict[int, l
     if len(known) < 2:  # one alone may be a cell's value
         return {int(row): header for row in grid.index.get_indexer(_rows_like(grid, header))[1:]}
     # With \s in it, pandas would match row by row in Python.
-    any_spelling = "[ \t._]*".join(["", *map(re.escape, header_key(header[known[0]])), ""])
+    any_spelling = "[ \t._-]*".join(["", *map(re.escape, header_key(header[known[0]])), ""])
     rows = np.flatnonzero(grid[known[0]].str.fullmatch(any_spelling, case=False))
     names = {header_key(header[position]) for position in known}
     return {
@@ -126,7 +129,8 @@ def _named(
     _refuse_unnamed(path, body[unnamed])
     for column in body:
         if body[column].str.startswith(("'", " '")).any():
-            body[column] = body[column].str.replace(r"^ ?'('*[-=+@])", r"\1", regex=True)
+            body[column] = body[column].str.replace(_GUARDED, r"\1", regex=True)
+    header = [re.sub(_GUARDED, r"\1", name) for name in header]
     return body.set_axis(header, axis=1).loc[:, [bool(name) for name in header]]
 
 

@@ -43,8 +43,8 @@ def stacks(paths: Iterable[Path], is_wanted: Callable[[bytes], bool]) -> list[St
 
 def read_stack(
     stack: Stack, known: Sequence[str], hints: Sequence[str]
-) -> tuple[Table, np.ndarray]:
-    """Give the table, and the number of each row's file. Its faults name no single file or row."""
+) -> tuple[Table, np.ndarray, np.ndarray]:
+    """Give the table, each row's file and its line there. Its faults name neither."""
     name, files = Path(some_of(list(map(str, stack)), 2)), list(stack.values())
     wanted = set(map(header_key, [*known, *hints]))
     text = b"\n".join([files[0][0], *(line for lines in files for line in lines[1:]), b""])
@@ -52,5 +52,6 @@ def read_stack(
     if find_header(grid.cells, wanted)[1] or np.argmax(np.asarray(grid.widths)):
         raise InputError(f"{name}: the first line does not head every column.")
     frame = respelt(str(name), below_header(name, grid, wanted), known)
-    last_rows = 1 + np.cumsum([len(lines) - 1 for lines in files])
-    return Table(frame, str(name), grid.delimiter), np.searchsorted(last_rows, frame.index)
+    n_before = np.cumsum([0, *(len(lines) - 1 for lines in files)])
+    file = np.searchsorted(n_before[1:] + 1, frame.index)
+    return Table(frame, str(name), grid.delimiter), file, frame.index.to_numpy() - n_before[file]

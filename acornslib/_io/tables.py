@@ -6,7 +6,7 @@ spreadsheet row, for the caller to report together.
 """
 
 import json
-import warnings
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError, refuse, suggest
-from .cells import Table
+from ..errors import InputError, notify, refuse, suggest
+from .cells import UNREADABLE, Table
 from .files import StrPath, replacing, require_version, write_json
 from .headers import below_header, find_header, header_key, respelt
 
@@ -23,22 +23,9 @@ FORMAT_VERSION = 1
 TABLE_SUFFIXES = (".csv", ".tsv", ".csv.gz", ".xlsx", ".xls", ".parquet", ".rds", ".rda", ".rdata")
 MAX_BYTES = 1_000_000_000
 MAX_ROWS = 50_000_000
+_ACTIVATION_OR_FRAME = re.compile(r"act_|[FX]?[-.]?\d", re.IGNORECASE)
 _METADATA_KEY = b"acornslib"
 _NUMBER = r"[-+]?\d*\.?\d+([eE][-+]?\d+)?"
-
-
-def _read_r(path: Path) -> pd.DataFrame:
-    import rdata
-
-    with warnings.catch_warnings(action="ignore"):  # of classes, such as tibble's, that it drops
-        if path.suffix.lower() == ".rds":
-            objects = [rdata.read_rds(path, default_encoding="utf-8")]
-        else:
-            objects = list(rdata.read_rda(path, default_encoding="utf-8").values())
-    frames = [each for each in objects if isinstance(each, pd.DataFrame)]
-    if len(frames) != 1:
-        raise InputError(f"{path} must hold one data frame, and holds {len(frames)}.")
-    return frames[0].set_axis(range(2, len(frames[0]) + 2))
 
 
 def _read_parquet(path: Path) -> tuple[pd.DataFrame, dict[str, Any]]:
@@ -59,14 +46,16 @@ def _read_frame(path: Path, wanted: set[str]) -> tuple[pd.DataFrame, dict[str, A
     if suffix == ".parquet":
         return *_read_parquet(path), ""
     if suffix in (".rda", ".rdata", ".rds"):
-        return _read_r(path), {}, ""
-    from . import grids  # its libraries are slow to import
+        from .r_files import read_r  # as below, its libraries are slow to import
+
+        return read_r(path), {}, ""
+    from . import grids, workbooks
 
     def fitness(grid: pd.DataFrame) -> int:
         return find_header(grid, wanted)[0]
 
     if suffix in (".xlsx", ".xls") and grids.is_workbook(path):  # some programs call text .xls
-        grid = grids.read_sheet(path, fitness)
+        grid = workbooks.read_sheets(path, wanted)
     else:
         grid = grids.read_text(path, grids.as_utf8(path, MAX_BYTES), fitness)
     return below_header(path, grid, wanted), _read_sidecar(path), grid.delimiter
@@ -83,6 +72,26 @@ def _read_sidecar(path: Path) -> dict[str, Any]:
         return dict(json.loads(file.read_text("utf-8"))) if file.is_file() else {}
     except (ValueError, TypeError):
         raise InputError(f"{file} is damaged. The table reads without it: remove it.") from None
+
+
+def _readable(source: str, frame: pd.DataFrame, known: Sequence[str]) -> pd.DataFrame:
+    """Leave out the columns whose values are not known, or refuse them if they are needed."""
+    causes = {}
+    for position, (name, cells) in enumerate(frame.items()):
+        if cells.dtype == object and cells.map(pd.api.types.is_list_like).any():
+            causes[position] = f"{source}: {name} holds lists"
+        elif cells.dtype == "str" and (is_lost := cells.str.startswith(UNREADABLE)).any():
+            row = is_lost.idxmax()
+            causes[position] = f"{source}, row {row}: {name} holds {cells[row][1:]}"
+    needed = set(map(header_key, known))
+
+    def is_needed(name: Any) -> bool:
+        return header_key(name) in needed or bool(_ACTIVATION_OR_FRAME.match(str(name)))
+
+    refuse(f"{cause}." for position, cause in causes.items() if is_needed(frame.columns[position]))
+    for cause in causes.values():
+        notify(f"{cause}. That column was left out.")
+    return frame.iloc[:, [n not in causes for n in range(frame.shape[1])]] if causes else frame
 
 
 def read_table(
@@ -110,6 +119,8 @@ def read_table(
             f"{path} cannot be read as a table ({error}). Save it as CSV or .xlsx."
         ) from error
     require_version(path, provenance.get("format_version", 1), FORMAT_VERSION)
+    if not delimiter:
+        frame = _readable(str(path), frame, [*known, *hints])
     frame = respelt(str(path), frame, known)
     frame.attrs = {}
     table = Table(frame, str(path), delimiter, provenance)
@@ -124,7 +135,7 @@ def table_of(frame: pd.DataFrame, known: Sequence[str]) -> Table:
     source = "The DataFrame"
     if any(frame.index.names) or not frame.index.is_unique:
         frame = frame.reset_index(drop=set(frame.index.names) <= {None, *frame.columns})
-    frame = respelt(source, frame.dropna(how="all"), known)
+    frame = respelt(source, _readable(source, frame.dropna(how="all"), known), known)
     if frame.empty:
         raise InputError(f"{source} has no rows.")
     frame.attrs = {}
@@ -146,11 +157,12 @@ def as_csv(frame: pd.DataFrame, target: Any, **options: Any) -> None:
         if pd.api.types.is_numeric_dtype(cells):
             return cells
         cells = cells.astype(str)
-        risky = cells.str.match("'*[-=+@]") & ~cells.str.fullmatch(_NUMBER)
+        risky = cells.str.match("'*[ \t\r\n]*[-=+@]") & ~cells.str.fullmatch(_NUMBER)
         return cells.mask(risky, "'" + cells) if risky.any() else cells
 
     guarded = pd.DataFrame({name: guard(frame[name]) for name in frame}, copy=False)
-    guarded.to_csv(target, index=False, lineterminator="\n", **options)
+    header = guard(pd.Series(guarded.columns)).tolist()
+    guarded.to_csv(target, header=header, index=False, lineterminator="\n", **options)
 
 
 def check_output(path: StrPath) -> Path:

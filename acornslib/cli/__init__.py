@@ -127,8 +127,14 @@ def _add_scoring(commands: Any) -> None:
         help="a column and two of its values; the difference is A minus B",
     )
     compare.add_argument(
-        "--unit", default="participant", metavar="COLUMN", help="participant (the default), or seed"
+        "--unit", metavar="COLUMN", help="what counts once; child if unset, or else participant"
     )
+    design = compare.add_mutually_exclusive_group()
+    for flag, is_paired, does in (
+        ("--paired", True, "test only the units that have both values"),
+        ("--unpaired", False, "take an ID with both values for two different children"),
+    ):
+        design.add_argument(flag, action="store_const", const=is_paired, dest="paired", help=does)
     compare.add_argument("--by", metavar="A,B", help="columns to group by")
     compare.add_argument(
         "--theta-abs", default=0.7, metavar="X", help="a correct winner's least share; 0.7 if unset"
@@ -159,7 +165,14 @@ def _add_gaze(commands: Any) -> None:
         metavar="LABEL:LOOK,...",
         help="what a label means: target, distractor, other or missing",
     )
-    gaze.add_argument("--time-unit", choices=["s", "ms", "us"], help="of the file's clock")
+    gaze.add_argument("--time-unit", metavar="UNIT", help="of the file's clock: s, ms, us or 30fps")
+    gaze.add_argument(
+        "--keep-notes",
+        action="append",
+        default=[],
+        metavar="TEXT",
+        help="a prescreening note that excludes no trial; may be repeated",
+    )
     gaze.add_argument("--keep-excluded", action="store_true", help="keep trials the lab excluded")
     gaze.add_argument("--bin-ms", metavar="MS", help="write a row for each trial and bin of time")
     gaze.add_argument(
@@ -272,17 +285,25 @@ def make_parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
-    print(f"acorns: warning: {message}", file=sys.stderr)
-
-
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = make_parser().parse_args(argv)
-    from .commands import COMMANDS  # only now, so that --help is quick
+    from .._io.files import expanded  # only now, so that --help is quick
+    from .commands import COMMANDS
+
+    for name in {"activations", "recordings", "samples"} & set(vars(arguments)):
+        if isinstance(paths := getattr(arguments, name), list):
+            setattr(arguments, name, expanded(paths))
+
+    shown: set[str] = set()
+
+    def show_once(message: Warning | str, *_: object, **__: object) -> None:
+        if str(message) not in shown:
+            shown.add(str(message))
+            print(f"acorns: warning: {message}", file=sys.stderr)
 
     try:
         with warnings.catch_warnings(action="default", category=Notice):
-            warnings.showwarning = _show_warning
+            warnings.showwarning = show_once
             return COMMANDS[arguments.command](arguments) or 0
     except BrokenPipeError:  # as under `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -13,9 +13,11 @@ import acornslib
 
 from .._io import parameters as p
 from .._io.cache import cache_entries, cache_folder
+from .._io.cells import same_name
 from .._io.files import refuse_overwrites
+from .._io.headers import find_column
 from .._io.tables import TABLE_SUFFIXES, as_csv, check_output, sidecar, write_table
-from ..errors import InputError, refuse
+from ..errors import InputError, refuse, some_of
 from ..options import NMF, files_in, sort_options
 
 
@@ -178,23 +180,33 @@ def responses(arguments: Namespace) -> None:
 
 
 def compare(arguments: Namespace) -> None:
+    from ..stats.units import with_units
+
     _guard([arguments.output], arguments.activations)
     between, first, second = arguments.between
+    activations = acornslib.read_activations(arguments.activations)
     table = acornslib.compare(
-        acornslib.read_activations(arguments.activations),
+        activations,
         between=between,
         levels=[first, second],
         by=_groups(arguments),
         over=arguments.unit,
+        paired=arguments.paired,
         theta_abs=arguments.theta_abs,
         theta_rel=arguments.theta_rel,
     )
     tests = table[table.rule == "fuzzy"].groupby("test", sort=False).n_left_out.sum()
+    unit = arguments.unit or with_units(activations, None)[1][-1]
     for test, n_left_out in tests.items():
+        reason = "only one of the two" if test == "paired" else "both"
         _say(
-            f"{first} minus {second}, by a {test} t-test over each {arguments.unit}'s means. Left "
-            f"out for having only one of the two: {n_left_out}."
+            f"{first} minus {second}, by a {test} t-test over each {unit}'s means. Left out for "
+            f"having {reason}: {n_left_out}."
         )
+    cells = activations[find_column(activations, between)].astype(str).fillna("")
+    others = cells[~cells.map(same_name).isin([same_name(first), same_name(second)])]
+    if listed := [f"{name!r} ({n:,})" for name, n in others.value_counts().items()]:
+        _say(f"Rows with another {between} were not compared: {some_of(listed, 8)}.")
     _say(f"correct needs a share of {arguments.theta_abs} and a lead of {arguments.theta_rel}.")
     _emit(table.drop(columns=["test", "n_left_out"]), arguments.output)
 
@@ -211,6 +223,7 @@ def gaze(arguments: Namespace) -> None:
         codes=arguments.codes,
         time_unit=arguments.time_unit,
         keep_excluded=arguments.keep_excluded,
+        keep_notes=arguments.keep_notes,
         bin_ms=arguments.bin_ms,
         rules=",".join(arguments.rule),
         theta_abs=arguments.theta_abs,

@@ -11,9 +11,9 @@ import pandas as pd
 import vl_convert
 
 from .. import plot, stats
-from .._book.export import FORMATS, save_chart
+from .._book.export import FORMATS, require_renderer, save_chart
 from .._io import parameters as p
-from .._io.cells import fold
+from .._io.cells import fold, same_name
 from .._io.headers import find_column
 from .._io.tables import read_table
 from ..activations import PREFIX, read_activations
@@ -22,9 +22,10 @@ from ..plot.source import is_numeric, label
 from ..plot.style import THEME
 from ..scoring import MEASURES, score
 
-UNITS = ["participant", "seed"]  # what an interval is over, if the table has one
+UNITS = ["child", "participant", "seed"]  # what an interval is over, if the table has one
 THRESHOLDS = ["theta_abs", "theta_rel"]
-_KNOWN = [*UNITS, *THRESHOLDS, *MEASURES, "n_trained", "low", "high"]  # in any case
+_KNOWN = [*UNITS, "dataset", *THRESHOLDS, *MEASURES, "n_trained", "low", "high"]  # in any case
+_EACH = "each response"
 _LEAST_PX = 60  # of a panel
 
 
@@ -40,9 +41,20 @@ def _read(path: Path, names: list[str]) -> pd.DataFrame:
     table = read_table(path, required=[], optional=list(dict.fromkeys([*_KNOWN, *names])))
     if sum(str(name).lower().startswith(PREFIX) for name in table.frame) > 1:
         rows = read_activations(path)
-        wanted = [*names, *UNITS, "condition", "n_trained", "speaker"]
+        if not set(map(fold, names)) & {*MEASURES, *THRESHOLDS}:
+            return rows.drop(
+                columns=[
+                    name
+                    for name in rows
+                    if name.startswith(PREFIX) and not find_column(names, name)
+                ]
+            )
+        wanted = [*names, *UNITS, "dataset", "condition", "n_trained", "speaker"]
         by = [column for name in wanted if (column := find_column(rows, name))]
-        return score(rows, by=[column for column in by if column not in MEASURES + THRESHOLDS])
+        by += [] if "n" in names else [_EACH]  # or small groups would weigh as much as large ones
+        by = [column for column in by if column not in MEASURES + THRESHOLDS]
+        scores = score(rows.assign(**{_EACH: range(len(rows))}), by=by)
+        return scores.drop(columns=_EACH, errors="ignore")
     return pd.DataFrame({name: table.as_given(name) for name in table.frame})
 
 
@@ -57,7 +69,7 @@ def _where(table: pd.DataFrame, name: str, value: str) -> pd.DataFrame:
     if is_numeric(cells):
         wanted = cells == p.checked(name, value, p.number())
     else:
-        wanted = cells.map(label).map(fold) == fold(value)
+        wanted = cells.map(label).map(same_name) == same_name(value)
     if not wanted.any():
         raise InputError(f"{name} is never {value!r}. {suggest(value, map(label, cells.unique()))}")
     return table[wanted]
@@ -76,7 +88,9 @@ def _one_for_each_mark(table: pd.DataFrame, y: str, keys: list[str]) -> pd.DataF
             notify(f"Only the {which} {name} is drawn. Choose another with --where {name}=VALUE.")
     if not table.duplicated(keys).any():
         return table
-    unit = next(filter(varies, UNITS), None)
+    unit = next((x for x in UNITS if x in table and x not in keys and table[x].nunique() > 1), None)
+    if "participant" in keys and unit == "child":
+        unit = None
     others = [
         n for n in table if n not in {y, unit, *MEASURES, "low", "high", "fuzzy_half"} and varies(n)
     ]
@@ -89,7 +103,7 @@ def _one_for_each_mark(table: pd.DataFrame, y: str, keys: list[str]) -> pd.DataF
     if not unit:
         return table.groupby(by, as_index=False, sort=False, dropna=False)[y].mean()
     notify(f"Bands and bars are 95% intervals over each {unit}'s means.")
-    return stats.mean_ci(table, y, by=by, over=unit)
+    return stats.mean_ci(table, y, by=by, over=None if unit == "child" else unit)
 
 
 def _sized(spec: dict[str, Any], wanted: Mapping[str, int | None]) -> dict[str, Any]:
@@ -115,6 +129,7 @@ def _sized(spec: dict[str, Any], wanted: Mapping[str, int | None]) -> dict[str, 
 
 
 def draw(arguments: Namespace, where: Mapping[str, str]) -> None:
+    require_renderer()
     if arguments.output.suffix.lower() not in FORMATS:
         raise InputError(f"{arguments.output} must end in .svg, .png or .pdf.")
     sides = {side: vars(arguments)[side] for side in ("width", "height")}
@@ -140,5 +155,5 @@ def draw(arguments: Namespace, where: Mapping[str, str]) -> None:
     spec.pop("title", None)  # a paper's caption gives the key
     if arguments.title:
         n_letters = (size["width"] or 600) // 8
-        spec["title"] = {"text": textwrap.wrap(arguments.title, n_letters)}
+        spec["title"] = {"text": textwrap.wrap(label(arguments.title), n_letters)}
     save_chart(_sized(spec, size), arguments.output)

@@ -172,10 +172,17 @@ def from_caregiver(
     return _with_keywords(labelled, keywords, "records", several)
 
 
+def _from(folder: Path, file: Path) -> str:
+    try:
+        return Path(os.path.relpath(file, folder)).as_posix()
+    except ValueError:  # they are on two of Windows' drives
+        return file.as_posix()
+
+
 def write_manifest(rows: Sequence[Row], path: Path) -> None:
     """Write rows whose paths count from the manifest's folder, so that both can move together."""
     table = pd.DataFrame(rows)
     folder = path.resolve().parent
-    table["path"] = [Path(os.path.relpath(f.resolve(), folder)).as_posix() for f in table.path]
+    table["path"] = [_from(folder, f.resolve()) for f in table.path]
     first = ["path", "speaker", "keyword"]
     write_table(table[first + [name for name in table if name not in first]], path)

@@ -1,5 +1,7 @@
 """The labelled intervals of one tier of a Praat TextGrid."""
 
+import itertools
+import logging
 import re
 import tempfile
 from pathlib import Path
@@ -12,6 +14,7 @@ from textgrid.textgrid import detectEncoding
 from .._io.cells import fold
 from ..errors import InputError, notify
 
+_ROUNDING_S = 1e-6
 _STRING = re.compile(r'"((?:[^"]|"")*)"')
 # The library cannot read the points of a point tier in the short form, and we need none of them.
 _SHORT_POINTS = re.compile(
@@ -26,17 +29,20 @@ class Interval(NamedTuple):
 
 
 def _read(file: Path) -> textgrid.TextGrid:
-    grid = textgrid.TextGrid()
+    grid = textgrid.TextGrid(strict=False)  # only overlaps in the tier that is read matter
+    logging.disable(logging.WARNING)  # the library logs each one
     try:
         text = _SHORT_POINTS.sub(r"\g<1>0\n", file.read_text(detectEncoding(str(file))))
         with tempfile.TemporaryDirectory() as folder:  # the library reads only files
             (copy := Path(folder, "grid")).write_text(text, "utf-8")
-            grid.read(str(copy), round_digits=20, encoding="utf-8")
+            grid.read(str(copy), round_digits=12, encoding="utf-8")
     except (TextGridError, ValueError, AttributeError, EOFError, IndexError, TypeError):
         raise InputError(
-            f"{file} is cut off, has intervals that overlap or leave their tier, or is no TextGrid "
+            f"{file} is cut off, has intervals that leave their tier, or is no TextGrid "
             "in UTF-8 or UTF-16. Open it in Praat, and save it as a text file."
         ) from None
+    finally:
+        logging.disable(logging.NOTSET)
     # The library passes over reversed intervals, and any beyond the declared number, in silence.
     texts = [word for tier in grid for word in ("class", tier.name, *(each.mark for each in tier))]
     n_in_file = sum(bool(each.strip()) for each in _STRING.findall(text)[2:])
@@ -62,7 +68,14 @@ def read_intervals(file: Path, tier: str) -> list[Interval]:
         raise InputError(
             f"{file}: the tier {tier!r} {problem}. Its tiers: {', '.join(grid.getNames())}."
         )
-    labelled = [each for each in matches[0] if each.mark.strip()]
+    intervals = sorted(matches[0], key=lambda each: each.minTime)
+    for first, second in itertools.pairwise(intervals):
+        if first.maxTime - second.minTime > _ROUNDING_S:
+            raise InputError(
+                f"{file}: in the tier {tier!r}, two intervals overlap from {second.minTime:g} to "
+                f"{first.maxTime:g} s. Mend that boundary, in a text editor."
+            )
+    labelled = [each for each in intervals if each.mark.strip()]
     if early := [each for each in labelled if each.minTime < 0]:
         notify(
             f"{file}: {len(early)} intervals start before the recording does, the first at "

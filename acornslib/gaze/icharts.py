@@ -15,7 +15,8 @@ from .._io.headers import FRAME_ADVICE, find_column
 from ..errors import InputError, notify, refuse, some_of, suggest
 from .looks import LOOKS, NO_DATA
 from .samples import Samples, constant_columns, first_rows, number_groups, rows_with_value
-from .times import UNITS_MS, read_times
+from .times import read_times, unit_ms
+from .visits import VISIT
 
 _HEADINGS = {
     "participant": ["Sub Num"],
@@ -37,7 +38,6 @@ _BLANK = len(LOOKS)  # an empty cell, or R's NA
 _FRAME = re.compile(r"(?:[FX]\s*([-−.])?|([-−])?)(\d+(?:[.,]\d+)?)", re.IGNORECASE)
 _MADE_UP = re.compile(r"(X|NA\.?)(\.\d+)?|V\d+|X?\.\.\.\d+|Unnamed: \d+")  # by R and pandas
 _LEAST_STEP_MS = 4  # no video is faster
-_VISIT = ["child", "age_months", "order"]
 
 
 def find_layout(table: Table, renamed: Mapping[str, str]) -> dict[str, str] | None:
@@ -119,11 +119,11 @@ def _frame_times(table: Table, time_unit: str | None) -> pd.Series:
             f"{table.source} looks hand-coded, but has frames with no headings{which}. "
             f"{FRAME_ADVICE} With a row for each frame, it needs Time Centered and Accuracy."
         )
-    ms = (pd.Series(times) * UNITS_MS[time_unit or "ms"]).round(6).sort_values(kind="stable")
+    ms = (pd.Series(times) * unit_ms(time_unit or "ms")).round(6).sort_values(kind="stable")
     if not time_unit and ms.diff().quantile(0.75) < _LEAST_STEP_MS:
         raise InputError(
             f"{table.source}: the frames {some_of(list(ms.index), 3)} cannot be headed in ms. Head "
-            "each with its time from the word's onset, or give --time-unit s if they are seconds."
+            "each with its time from the word's onset, or give --time-unit s, or 30fps for frames."
         )
     return ms
 
@@ -196,31 +196,46 @@ def _visits(table: Table, names: Mapping[str, str], file: np.ndarray) -> pd.Data
     return visits
 
 
+def _for_each_onset(table: Table, visit: np.ndarray, numbers: pd.Categorical) -> pd.Categorical:
+    """peyecoder exports a trial once for each of its critical onsets. Name those apart."""
+    onsets = pd.Series(
+        _text(
+            table,
+            find_column(table.frame, "CritOnset") or find_column(table.frame, "Critical Onset"),
+        )
+    ).astype(str)
+    names = pd.Series(numbers).astype(str)
+    keys = [visit, names]
+    has_several = onsets.groupby(keys).transform("nunique") > 1
+    return pd.Categorical(names.mask(has_several, names + " at " + onsets))
+
+
 def read_coded(
     table: Table,
     names: Mapping[str, str],
     codes: Mapping[str, str],
     time_unit: str | None,
     file: np.ndarray,
+    lines: np.ndarray,
 ) -> list[Samples]:
-    """Read either form, and give each file's samples. `file` numbers the file of each row.
+    """Read either form, and give each file's samples. `file` and `lines` say where each row stood.
 
-    `participant` is the child, until `name_visits` has seen every file.
+    `participant` is the child, until `visits.py` has seen every file.
     """
     repeats = table.labels(names["participant"], required=False) == names["participant"]
     table.flag(repeats, lambda _: "this is the header again. Give the file as it was saved.")
     refuse(table.faults)
     visits, numbers = _visits(table, names, file), _identifiers(table, names["trial"])
-    visit = visits.groupby(["file", *_VISIT], sort=False, dropna=False).ngroup().to_numpy()
-    trial = number_groups(visit, numbers)
+    visit = visits.groupby(["file", *VISIT], sort=False, dropna=False).ngroup().to_numpy()
+    numbers = _for_each_onset(table, visit, numbers)
     if "time" in names:
+        trial = number_groups(visit, numbers)
         time_ms, _, _ = read_times(table, names, trial, time_unit)
         cells = table.labels(names["aoi"], required=False)
         row, look = np.arange(len(trial)), _decode(table.source, cells, table.frame.index, codes)
         used = {names["time"], names["aoi"], "Time", "Response"}
     else:
-        advice = "This visit has that trial already. Renumber one, or remove it."
-        table.flag_cells(pd.Series(trial).duplicated(), names["trial"], advice)
+        trial = np.arange(len(visit))
         ms = _frame_times(table, time_unit)
         row, time_ms, look = _wide_samples(table, visit, ms, codes)
         used = set(ms.index)
@@ -242,21 +257,18 @@ def read_coded(
     for role in (role for role in ("dataset", "condition") if role in names):
         trials[role] = of_each_trial(_text(table, names[role], merge=True), names[role])
     used |= {names[role] for role in (*trials, "item") if role in names}
-    is_excluded = np.bincount(trial, _text(table, names.get("excluded")) != "") > 0
-    trials["excluded"] = pd.Series(is_excluded)
+    notes = _text(table, names.get("excluded"))
+    notes = pd.Series(notes[rows_with_value(notes, trial)[0]]).astype(str)
+    if find_column(table.frame, "Inversion") and (notes != "").any():
+        notify(
+            f"{table.source} is peyecoder's, which exports only the "
+            "trials that the lab kept. So its notes exclude none."
+        )
+        notes = pd.Series("", notes.index)
+    trials["excluded"] = notes != ""
     trials |= constant_columns(table, used | set(trials), trial)
     refuse(table.faults)
     look = np.where(look == _BLANK, NO_DATA, look)
-    samples = Samples(pd.DataFrame(trials), trial[row], time_ms, look, is_excluded=is_excluded)
+    coding = pd.DataFrame({"note": notes, "row": lines[first]})
+    samples = Samples(pd.DataFrame(trials), trial[row], time_ms, look, coding=coding)
     return [samples.select(file[first] == number) for number in np.unique(file)]
-
-
-def name_visits(trials: pd.DataFrame) -> pd.Series:
-    """Name each visit by its child, with the age or the order where that tells two apart."""
-    visits = trials.reindex(columns=_VISIT)
-    n_ages = visits.groupby("child").age_months.transform("nunique", dropna=False)
-    by_age = visits.groupby(["child", "age_months"], dropna=False)
-    n_orders = by_age.order.transform("nunique", dropna=False)
-    ages = visits.age_months.map(" at {:g} months".format, na_action="ignore").astype(str)
-    orders = " in " + visits.order.astype(str)
-    return visits.child + ages.where(n_ages > 1).fillna("") + orders.where(n_orders > 1).fillna("")

@@ -3,7 +3,7 @@
 Times are in ms from the word's onset. A stretch includes its start and not its end.
 """
 
-import functools
+import copy
 import itertools
 from collections.abc import Mapping, Sequence
 from numbers import Real
@@ -69,12 +69,19 @@ class Looks:
     """
 
     def __init__(self, samples: Samples, name: str, max_track_loss: float = 1.0) -> None:
+        self._step_ms = timing.steps_ms(samples)
+        self._absent = timing.absences(samples, self._step_ms)
+        self._samples, self._name = samples, name
+        self.span_ms, self.max_track_loss = samples.span_ms, max_track_loss
         is_kept = ~np.broadcast_to(samples.is_excluded, len(samples.trials))
-        self._samples, self._name = samples.select(is_kept), name
+        self._keep(is_kept)
         self._n_excluded = int((~is_kept).sum())
+
+    def _keep(self, is_kept: np.ndarray) -> None:
+        self._samples, self._absent = self._samples.select(is_kept), self._absent.select(is_kept)
+        self._step_ms, self._n_excluded = self._step_ms[is_kept], 0
         self._counts: dict[tuple[float, float], np.ndarray] = {}
-        self.trials, self.span_ms = self._samples.trials.copy(deep=False), samples.span_ms
-        self.max_track_loss = max_track_loss
+        self.trials = self._samples.trials.copy(deep=False)
 
     @classmethod
     def read(
@@ -88,10 +95,13 @@ class Looks:
         codes: Mapping[str, str] | None = None,
         time_unit: str | None = None,
         keep_excluded: bool = False,
+        keep_notes: Sequence[str] | None = None,
     ) -> Self:
         """Read files, datasets or a DataFrame. The arguments are those of `read_gaze`."""
         max_track_loss = p.checked("max_track_loss", max_track_loss, p.number(0, 1))
-        samples = read_samples(path, onset_ms, targets, columns, codes, time_unit, keep_excluded)
+        samples = read_samples(
+            path, onset_ms, targets, columns, codes, time_unit, keep_excluded, keep_notes
+        )
         if n_excluded := np.sum(samples.is_excluded):
             notify(f"{name_of(path)}: {n_excluded} trials are marked excluded, and were left out.")
         return cls(samples, name_of(path), max_track_loss)
@@ -102,39 +112,38 @@ class Looks:
     def __repr__(self) -> str:
         return f"<Looks of {len(self):,} trials, from {self._name}>"
 
-    def _like(self, samples: Samples) -> Self:
-        return type(self)(samples, self._name, self.max_track_loss)
+    def _like(self, is_kept: np.ndarray, **changes: Any) -> Self:
+        other = copy.copy(self)
+        other._samples = self._samples._replace(trials=self.trials, **changes)
+        other._keep(is_kept)
+        return other
 
     def select(self, is_kept: Any) -> Self:
         """Keep some trials, as in `looks.select(looks.trials.age_months < 24)`."""
         is_kept = np.asarray(is_kept)
         if is_kept.dtype != bool or is_kept.shape != (len(self),):
             raise InputError(f"select takes True or False for each of the {len(self):,} trials.")
-        return self._like(self._samples._replace(trials=self.trials).select(is_kept))
+        return self._like(is_kept)
 
     def swapped(self) -> Self:
         """Give the same looks as if the distractor had been named: any rule's level by chance."""
         other = np.arange(len(LOOKS), dtype=np.int8)
         other[[TARGET, DISTRACTOR]] = DISTRACTOR, TARGET
-        swapped = other[self._samples.look]
-        return self._like(self._samples._replace(trials=self.trials, look=swapped))
+        return self._like(np.ones(len(self), bool), look=other[self._samples.look])
 
     def _counted(self, start: float, end: float) -> np.ndarray:
         if not all(isinstance(x, Real) and not np.isnan(x) for x in (start, end)):
             raise InputError(f"A start and an end are numbers of ms, not {start!r} and {end!r}.")
         if (start, end) not in self._counts:
             latest = list(self._counts.items())[1 - _KEPT_WINDOWS :]
-            self._counts = {**dict(latest), (start, end): self._samples.counts(start, end)}
+            counts = self._samples.counts(start, end) + self._absent.counts(start, end)
+            self._counts = {**dict(latest), (start, end): counts}
         return self._counts[start, end]
 
     def n_samples(self, look: str, start: float, end: float) -> pd.Series:
         """Count each trial's samples on `target`, `distractor`, `other` or `missing`."""
         p.refuse_unknown([look], LOOKS, "look")
         return pd.Series(self._counted(start, end)[:, LOOKS.index(look)].copy())
-
-    @functools.cached_property
-    def _step_ms(self) -> np.ndarray:
-        return timing.steps_ms(self._samples)
 
     def time_on(self, look: str, start: float, end: float) -> pd.Series:
         """Give those samples in ms, by each trial's own rate of sampling."""
@@ -146,7 +155,7 @@ class Looks:
         return target / (target + distractor)
 
     def track_loss(self, start: float, end: float) -> pd.Series:
-        """Give the share of each trial's samples that are missing."""
+        """Give the share of each trial's samples that are missing, marked as such or absent."""
         counts = self._counted(start, end)
         return pd.Series(counts[:, NO_DATA] / np.maximum(counts.sum(axis=1), 1))
 
@@ -157,7 +166,7 @@ class Looks:
         first sample on the target. `shift_ms` is the first after the last one on the distractor,
         before that landing.
         """
-        return timing.reactions(self._samples)
+        return timing.reactions(self._samples, self._step_ms)
 
     def stretches(self) -> pd.DataFrame:
         """Give each unbroken look, in order: its `row` of `trials`, `look, start_ms, end_ms`."""
@@ -217,6 +226,15 @@ def counted(looks: Looks, window: tuple[float, float]) -> pd.DataFrame:
     )
 
 
+def notify_of_unrecorded(looks: Looks, window: tuple[float, float]) -> None:
+    (first_ms, last_ms), step_ms = looks.span_ms, np.nan_to_num(looks._step_ms).max(initial=0)
+    if window[0] <= first_ms - step_ms or window[1] > last_ms + 1.5 * step_ms:
+        notify(
+            f"The samples run only from {first_ms:g} to {last_ms:g} ms, and the window from "
+            f"{window[0]:g} to {window[1]:g}. What no trial has is no track loss."
+        )
+
+
 def exclusions(name: str, counts: Mapping[str, Any]) -> str:
     report = (
         f"{name}: of {counts['n_recorded']} trials, {counts['n_excluded_no_looks']} were excluded "
@@ -238,6 +256,8 @@ def usable(
     bins = [] if bin_ms is None else bins_of(window, bin_ms, len(looks))
     with_looks = _with_a_look(counted(looks, window))
     kept = with_looks[with_looks.track_loss <= most_lost]
+    if not bins:
+        notify_of_unrecorded(looks, window)
     about = {
         "window_ms": window,
         "span_ms": looks.span_ms,

@@ -1,232 +1,97 @@
-"""What each sample's label means: the target, the distractor, somewhere else, or no data.
+"""What a sample's label means: the target, the distractor, somewhere else, or no data.
 
-A file names the area that is looked at in one column, or has a TRUE/FALSE column for each area.
-Labels whose meaning the file does not settle are refused, since they would decide the scores.
+`DECISIONS` is the table that the manual shows. The first row that fits a label decides, and a label
+that fits none is refused, since a guess would decide the scores.
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-import numpy as np
-import pandas as pd
-
-from .._io.cells import MISSING, TRUTHS, Table, bare, fold, recode
-from .._io.headers import find_column, header_key
-from ..errors import InputError, notify, refuse, some_of, suggest
+from .._io.cells import MISSING
+from .._io.headers import header_key
 
 LOOKS = ["target", "distractor", "other", "missing"]
 TARGET, DISTRACTOR, OTHER, NO_DATA = range(4)
-_PICTURE = "picture"  # the target in some trials, and perhaps the distractor in others
-_USUAL_WORDS = {
-    **dict.fromkeys(map(header_key, MISSING), "missing"),
-    **dict.fromkeys(["trackloss", "lost", "invalid", "blink", "nodata"], "missing"),
-    **dict.fromkeys(["away", "off", "offscreen", "lookaway"], "missing"),
-    **dict.fromkeys(["centre", "center", "elsewhere", "background", "neither", "none"], "other"),
-    **{look: look for look in LOOKS},
-}
+PICTURE = "picture"  # the target in some trials, and perhaps the distractor in others
+
+_NO_LOOK = """missing TrackLoss lost invalid blink NoData away LookAway NotLooking off offscreen
+NoFace NoBabyFace EyesNotFound Unclassified -1""".split()  # noqa: SIM905
+_ELSEWHERE = ["other", "centre", "center", "elsewhere", "outside", "background", "neither", "none"]
+_RIVALS = ["distractor", "distracter", "nontarget", "foil"]
+_OPPOSITES = [{"left", "right"}, {"l", "r"}, {"top", "bottom"}, {"animate", "inanimate"}]
 
 
-def _usual_meaning(label: str) -> str:
-    is_a_sign = not re.search(r"[^\W_]", label)  # coders write . or - for no look
-    return "missing" if is_a_sign else _USUAL_WORDS.get(header_key(label).replace("-", ""), "")
+class Study(NamedTuple):
+    """What a file and its user say about its labels."""
+
+    codes: Mapping[str, str]
+    pictures: set[str]  # those that some trial names, as its target or its distractor
+    names_distractors: bool
+    beside_distractor: set[str]  # labels in a trial whose one distractor is seen too
 
 
-def _folded(labels: pd.Categorical) -> pd.Categorical:
-    return recode(labels, labels.categories.map(fold))
+class Decision(NamedTuple):
+    label: str
+    taken_as: str
+    decide: Callable[[str, Study], str | None]
 
 
-def _are_flags(labels: pd.Categorical) -> bool:
-    words = set(labels.categories.str.lower()) - set(MISSING)
-    return bool(words) and words <= set(TRUTHS)
+def _is_among(label: str, words: list[str]) -> bool:
+    return header_key(label) in map(header_key, words)
 
 
-def _by_item(table: Table, item: pd.Categorical, targets: Mapping[str, str]) -> pd.Categorical:
-    pictures = {fold(name): fold(picture) for name, picture in targets.items()}
-    refuse(
-        f"targets names no picture for {name!r}. Give every item of {table.source} one."
-        for name in item.categories
-        if fold(name) not in pictures
-    )
-    return recode(item, [pictures[fold(name)] for name in item.categories])
+def _quoted(words: list[str]) -> str:
+    return ", ".join(f"`{word}`" for word in words)
 
 
-def _from_flags(table: Table, pictures: Mapping[str, str], roles: Iterable[str]) -> pd.Categorical:
-    """Label each sample by its TRUE column: a picture's, or any other that excludes those."""
-    refuse(
-        f"There is no column 'AOI', nor a column {column!r}. {suggest(column, table.frame)}"
-        for column in pictures.values()
-        if find_column(table.frame, column) is None
-    )
-    columns = {name: find_column(table.frame, column) or "" for name, column in pictures.items()}
-    names = ["missing", "other", *columns]
-    area, no_data = np.ones(len(table.frame), np.int16), np.ones(len(table.frame), bool)
-    for name, column in columns.items():
-        flags = table.flags(column)
-        twice = (flags == 1) & (area > 1)
-        table.flag(twice, lambda _: "a sample cannot be on two pictures at once.")
-        area[flags == 1] = names.index(name)
-        no_data &= np.isnan(flags)
-    on_picture, head = area > 1, Table(table.frame.head(1000), table.source)
-    for column in table.frame.columns.difference([*columns.values(), *roles], sort=False):
-        has_few_values = len(head.labels(column, required=False).categories) <= 4
-        if has_few_values and _are_flags(table.labels(column, required=False)):
-            hits = table.flags(column) == 1
-            if hits.any() and not (hits & on_picture).any():
-                area[hits] = len(names)
-                names.append(fold(column))
-    area[no_data] = 0
-    return recode(pd.Categorical.from_codes(area, range(len(names))), names)
+def _is_no_look(label: str) -> bool:
+    return not re.search(r"[^\W_]", label) or _is_among(label, [*MISSING, *_NO_LOOK])
 
 
-class _Labels(NamedTuple):
-    """Each sample's area, and its trial's pictures where the file or the user names them."""
-
-    area: pd.Categorical
-    target: pd.Categorical | None
-    distractor: pd.Categorical | None
-    from_flags: bool
-
-    def pictures(self) -> set[str]:
-        named = [each for each in (self.target, self.distractor) if each is not None]
-        return {name for each in named for name in each.categories} - {*MISSING, *LOOKS}
-
-    def is_on(self, picture: pd.Categorical | None) -> np.ndarray:
-        if picture is None:
-            return np.zeros(len(self.area), bool)
-        as_areas = self.area.categories.get_indexer(picture.categories).astype(np.int32)
-        return as_areas[picture.codes] == self.area.codes
-
-    def looks(self, meanings: Mapping[str, str]) -> np.ndarray:
-        fixed = [LOOKS.index(each) if each in LOOKS else OTHER for each in meanings.values()]
-        looks = np.array(fixed, np.int8)[self.area.codes]
-        on_picture = np.array([each == _PICTURE for each in meanings.values()])[self.area.codes]
-        rival = on_picture if self.distractor is None else on_picture & self.is_on(self.distractor)
-        looks[rival] = DISTRACTOR
-        looks[on_picture & self.is_on(self.target)] = TARGET
-        return looks
+def _if(meaning: str, fits: Callable[[str, Study], bool]) -> Callable[[str, Study], str | None]:
+    return lambda label, study: meaning if fits(label, study) else None
 
 
-def _no_target(table: Table, names: Mapping[str, str]) -> InputError:
-    return InputError(
-        f"{table.source} has no column {names['target']!r}. Say which picture each item "
-        "names, as in targets={'FamiliarBird': 'Animate', 'FamiliarSpoon': 'Inanimate'}."
-    )
+DECISIONS = [
+    Decision(
+        "One that `--codes` names, as in `--codes shoe:distractor,2:other`",
+        "As you say: `target`, `distractor`, `other` or `missing`",
+        lambda label, study: study.codes.get(label),
+    ),
+    Decision(
+        "A picture that some trial names",
+        "The target in its own trials, and else the distractor. If there is a column "
+        "`Distractor`, a picture that neither column names in that trial is neither",
+        _if(PICTURE, lambda label, study: label in study.pictures),
+    ),
+    Decision("`target`", "The target", _if("target", lambda x, _: _is_among(x, ["target"]))),
+    Decision(
+        _quoted(_RIVALS), "The distractor", _if("distractor", lambda x, _: _is_among(x, _RIVALS))
+    ),
+    Decision(
+        f"Empty, `NA`, `NaN`, a sign such as `.` or `-`, {_quoted(_NO_LOOK)}",
+        "Missing: it counts as track loss",
+        _if("missing", lambda label, _: _is_no_look(label)),
+    ),
+    Decision(
+        _quoted(_ELSEWHERE), "Neither picture", _if("other", lambda x, _: _is_among(x, _ELSEWHERE))
+    ),
+    Decision(
+        "The opposite of the file's one target: `left` and `right`, `L` and `R`, `top` and "
+        "`bottom`, `animate` and `inanimate`",
+        "The distractor",
+        _if("distractor", lambda label, study: {label, *study.pictures} in _OPPOSITES),
+    ),
+    Decision(
+        "Any other, where the file names its distractors, or in a trial whose one distractor is "
+        "seen too",
+        "Neither picture",
+        _if("other", lambda x, study: study.names_distractors or x in study.beside_distractor),
+    ),
+]
 
 
-def _find_labels(
-    table: Table, names: Mapping[str, str], item: pd.Categorical, targets: Mapping[str, str]
-) -> _Labels:
-    area = _folded(table.labels(names["aoi"], required=False))
-
-    def pictures_in(role: str) -> pd.Categorical | None:
-        """Read a column that names pictures. One that says TRUE and FALSE names none."""
-        if role not in names or names[role] not in table:
-            return None
-        labels = _folded(table.labels(names[role], required=False))
-        if _are_flags(labels) and not set(labels.categories) <= set(area.categories):
-            return None
-        areas = area.categories if names["aoi"] in table else map(fold, table.frame)
-        if role == "distractor" and not (set(labels.categories) - set(MISSING)) & set(areas):
-            return None  # it names the picture in other terms than the labels, such as its word
-        return _folded(table.labels(names[role]))
-
-    target = _by_item(table, item, targets) if targets else pictures_in("target")
-    labels = _Labels(area, target, pictures_in("distractor"), from_flags=False)
-    has_target_flags = target is None and "target" in names and names["target"] in table
-    if names["aoi"] in table and not has_target_flags:
-        return labels
-    if target is None and not has_target_flags:
-        raise _no_target(table, names)
-    columns = {name: name for name in sorted(labels.pictures())}
-    columns = columns or {role: names[role] for role in ("target", "distractor")}
-    return labels._replace(area=_from_flags(table, columns, names.values()), from_flags=True)
-
-
-def _beside_a_distractor(labels: _Labels, looks: np.ndarray, trial: np.ndarray) -> set[str]:
-    """Find the labels that occur in a trial whose one distractor is known, and so are not it."""
-    rival = looks == DISTRACTOR
-    seen = pd.DataFrame({"trial": trial[rival], "area": labels.area.codes[rival]}).drop_duplicates()
-    if not seen.trial.is_unique:  # more than two pictures are on show
-        return set()
-    return set(labels.area[np.isin(trial, seen.trial)].unique())
-
-
-def _settle(
-    source: str, labels: _Labels, meanings: Mapping[str, str], trial: np.ndarray
-) -> dict[str, str]:
-    """Give a meaning to the labels that are never a target, where the file leaves only one."""
-    unknown = [label for label, meaning in meanings.items() if not meaning]
-    pictures = {bare(name): name for name in [*labels.pictures(), "target", "distractor"]}
-    refuse(
-        f"{source}: is {label!r} meant as {pictures[bare(label)]!r}? Respell it, or give codes."
-        for label in unknown
-        if bare(label) in pictures
-    )
-    if labels.distractor is not None or "distractor" in meanings:
-        return dict.fromkeys(unknown, "other")
-    is_the_only_rival = len(unknown) == 1 and "distractor" not in meanings.values()
-    if is_the_only_rival and len(labels.pictures()) <= 1 and not labels.from_flags:
-        return {unknown[0]: "distractor"}
-    elsewhere = _beside_a_distractor(labels, labels.looks(meanings), trial)
-    if unclear := [label for label in unknown if label not in elsewhere]:
-        raise InputError(
-            f"{source}: cannot tell whether looks at {some_of([*map(repr, unclear)], 8)} are at a "
-            "distractor. Name each trial's distractor in a column Distractor, or give codes: "
-            f"--codes {unclear[0]}:distractor (or other, or missing)."
-        )
-    return dict.fromkeys(unknown, "other")
-
-
-def _state(source: str, meanings: Mapping[str, str]) -> None:
-    kinds = {_PICTURE: "pictures", "target": "the target", "distractor": "the distractor"}
-    kinds |= {"other": "neither picture", "missing": "missing"}
-    parts = []
-    for meaning, kind in kinds.items():
-        own = [label for label in meanings if meanings[label] == meaning]
-        if stated := [repr(label) for label in own if label not in ("", meaning)]:
-            parts.append(f"{some_of(stated, 8)} as {kind}")
-    if parts:
-        notify(f"{source}: read {'; '.join(parts)}. Give codes (--codes) to change that.")
-
-
-def classify(
-    table: Table,
-    names: Mapping[str, str],
-    item: pd.Categorical,
-    trial: np.ndarray,
-    targets: Mapping[str, str],
-    codes: Mapping[str, str],
-) -> np.ndarray:
-    """Return each row's position in `LOOKS`. `names` maps the layout's roles to its columns."""
-    labels = _find_labels(table, names, item, targets)
-    pictures, codes = labels.pictures(), {fold(label): look for label, look in codes.items()}
-    meanings = {
-        label: codes.get(label) or (_PICTURE if label in pictures else _usual_meaning(label))
-        for label in labels.area.categories
-    }
-    if unused := [repr(label) for label in codes if label not in meanings]:
-        notify(f"{table.source} never has {some_of(unused, 8)}, which codes names.")
-    unknown = [label for label, meaning in meanings.items() if not meaning]
-    says_target = "target" in meanings.values()
-    if labels.target is not None and not says_target:
-        absent = sorted(set(labels.target.categories) - {*meanings, ""})
-        seen = [label for label, meaning in meanings.items() if meaning in ("", _PICTURE)]
-        refuse(f"Nobody looks at the target {x!r}. {suggest(x, seen)}" for x in absent)
-    if unknown and labels.target is None and not labels.from_flags:
-        if "target" in names and not says_target:
-            raise _no_target(table, names)
-        advice = f"Use one of {', '.join(LOOKS)}, or give its meaning in codes (--codes)."
-        table.flag_cells(labels.area.isin(unknown), names["aoi"], advice)
-        refuse(table.faults)
-    if labels.from_flags and len(pictures) == 1 and "distractor" not in meanings.values():
-        raise InputError(
-            f"{table.source}: cannot tell which area is the distractor. Name it in a column "
-            "Distractor, or give codes, as in --codes COLUMN:distractor."
-        )
-    if unknown:
-        meanings |= _settle(table.source, labels, meanings, trial)
-    _state(table.source, meanings)
-    looks = labels.looks(meanings)
-    looks[table.flags(names["track_loss"]) == 1] = NO_DATA
-    return looks
+def meaning_of(label: str, study: Study) -> str | None:
+    """Give one of `LOOKS`, or `PICTURE`, or None if nothing settles it."""
+    return next(filter(None, (row.decide(label, study) for row in DECISIONS)), None)

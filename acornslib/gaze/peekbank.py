@@ -22,8 +22,8 @@ _ADDRESS = (
     "https://raw.githubusercontent.com/peekbank/peekbank-datapage/"
     "400acc8de980df117c50cb3195b188a3442fa056/slices"
 )
-_FORM_LENGTHS = {  # the words on each CDI form, by language
-    "English (American)": {"ws": 680, "wg": 396, "wsshort": 100, "wgshort": 100},
+_FORM_LENGTHS = {  # the words on each CDI form; the short ones from Fenson et al. (2000)
+    "English (American)": {"ws": 680, "wg": 396, "wsshort": 100, "wgshort": 89},
     "Spanish (Mexican)": {"ws": 680, "wg": 428},
     "French (Quebecois)": {"ws": 664, "wg": 408},
     "Dutch": {"wg": 441},
@@ -105,14 +105,16 @@ def peekbank_vocabulary() -> pd.DataFrame:
     Returns:
         A row for each report, with `dataset` and `child` as in `read_gaze`, `age_months`, `measure`
         (`production` or `comprehension`), `form`, `language`, `n_words`, and `form_length`, the
-        number of words on the form. A bilingual child has a report in each language.
+        number of words on the form. A bilingual child has a report in each language. Reports
+        of more words than their form has are left out: they name the wrong form.
     """
     data = _load("cdi.json")
     names = {"dataset": "dataset", "subject_id": "child", "age": "age_months", "measure": "measure"}
     names |= {"instrument_type": "form", "language": "language", "rawscore": "n_words"}
     reports = pd.DataFrame(data["rows"], columns=data["columns"])[list(names)].rename(columns=names)
     forms = zip(reports.language, reports.form, strict=True)
-    return reports.astype({"child": str, "age_months": float}).assign(
+    reports = reports.astype({"child": str, "age_months": float}).assign(
         measure=reports.measure.map({"prod": "production", "comp": "comprehension"}),
         form_length=[_FORM_LENGTHS[language][form] for language, form in forms],
     )
+    return reports[~(reports.n_words > reports.form_length)].reset_index(drop=True)

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from .._io.cells import MISSING, Table
+from .._io.cells import MISSING, Table, recode, same_name
+from .._io.names import stacked
 from ..errors import notify
 from .looks import LOOKS
 
@@ -26,6 +27,7 @@ class Samples(NamedTuple):
     length: np.ndarray | None = None  # None if each row is one sample
     step_ms: np.ndarray | float = 0.0
     is_excluded: np.ndarray | bool = False  # for each trial: whether the lab excluded it
+    coding: pd.DataFrame | None = None  # for each hand-coded trial: its `note`, and its `row`
 
     @property
     def span_ms(self) -> tuple[float, float]:
@@ -62,6 +64,7 @@ class Samples(NamedTuple):
         return self._replace(
             trials=self.trials[is_kept].reset_index(drop=True),
             trial=(is_kept.cumsum(dtype=np.int32) - 1)[self.trial[rows]],
+            coding=None if self.coding is None else self.coding[is_kept],
             is_excluded=of(self.is_excluded, is_kept),
             **{x: of(getattr(self, x), rows) for x in ("time_ms", "look", "length", "step_ms")},
         )
@@ -70,7 +73,7 @@ class Samples(NamedTuple):
         """Give each single sample's trial, time and look."""
         if self.length is None:
             return self.trial, self.time_ms, self.look
-        length = self.length.astype(int)
+        length = np.ceil(self.length).astype(int)
         trial, time_ms, look, step_ms = (
             np.repeat(np.broadcast_to(each, len(length)), length)
             for each in (self.trial, self.time_ms, self.look, self.step_ms)
@@ -85,24 +88,22 @@ def joined(parts: Sequence[Samples]) -> Samples:
         return parts[0]
     n_rows, n_trials = [len(x.trial) for x in parts], [len(x.trials) for x in parts]
 
-    def stacked(values: Sequence[np.ndarray | float], sizes: Sequence[int]) -> np.ndarray:
+    def end_to_end(values: Sequence[np.ndarray | float], sizes: Sequence[int]) -> np.ndarray:
         return np.concatenate(list(map(np.broadcast_to, values, sizes)))
 
-    trials = pd.concat([part.trials for part in parts], ignore_index=True)
-    mixed = trials.select_dtypes(include="object", exclude="str").columns
     offsets = np.cumsum([0, *n_trials[:-1]])
     samples = Samples(
-        trials.astype(dict.fromkeys(mixed, str)),
+        stacked([part.trials for part in parts]),
         np.concatenate([part.trial + n for part, n in zip(parts, offsets, strict=True)]),
         np.concatenate([part.time_ms for part in parts]),
         np.concatenate([part.look for part in parts]),
-        is_excluded=stacked([part.is_excluded for part in parts], n_trials),
+        is_excluded=end_to_end([part.is_excluded for part in parts], n_trials),
     )
     if all(part.length is None for part in parts):
         return samples
     return samples._replace(
-        length=stacked([1 if part.length is None else part.length for part in parts], n_rows),
-        step_ms=stacked([1 if part.length is None else part.step_ms for part in parts], n_rows),
+        length=end_to_end([1 if part.length is None else part.length for part in parts], n_rows),
+        step_ms=end_to_end([1 if part.length is None else part.step_ms for part in parts], n_rows),
     )
 
 
@@ -130,8 +131,13 @@ def rows_with_value(labels: pd.Categorical, trial: np.ndarray) -> tuple[np.ndarr
     return rows, is_filled & (labels.codes[rows][trial] != labels.codes)
 
 
-def constant_columns(table: Table, used: set[str], trial: np.ndarray) -> dict[str, pd.Series]:
-    """Keep the other columns that describe trials. One that nearly does may hold a slip."""
+def constant_columns(
+    table: Table, used: set[str], trial: np.ndarray, needed: Sequence[str] = ()
+) -> dict[str, pd.Series]:
+    """Keep the other columns that describe trials. One that nearly does may hold a slip.
+
+    In those that are `needed`, a slip is a fault.
+    """
     columns, n_trials = {}, trial.max() + 1
     for name in table.frame.columns.difference([*used, *_NOT_CARRIED], sort=False):
         head = table.frame[name].head(_HEAD_ROWS)
@@ -139,9 +145,12 @@ def constant_columns(table: Table, used: set[str], trial: np.ndarray) -> dict[st
             continue
         if head.groupby(trial[:_HEAD_ROWS]).nunique().max() > _MANY_VALUES:
             continue  # such as a coordinate, which is slow to go through
-        rows, differs = rows_with_value(table.labels(name, required=False), trial)
+        labels = table.labels(name, required=False)
+        rows, differs = rows_with_value(recode(labels, labels.categories.map(same_name)), trial)
+        if name in needed:
+            table.flag_cells(differs, name, "Other rows of its trial say otherwise.")
         if not (n_varying := len(pd.unique(trial[differs]))):
             columns[name] = table.as_given(name, rows).reset_index(drop=True)
-        elif n_varying <= n_trials / 4:
+        elif name not in needed and n_varying <= n_trials / 4:
             notify(f"{table.source}: {name} varies within {n_varying} trials, and was left out.")
     return columns

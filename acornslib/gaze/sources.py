@@ -10,15 +10,17 @@ import numpy as np
 import pandas as pd
 
 from .._io import parameters as p
-from .._io.cells import Table, unify
+from .._io.cells import Table
 from .._io.download import Source, fetch
-from .._io.files import StrPath
+from .._io.files import StrPath, expanded
+from .._io.names import tidied
 from .._io.tables import read_table, table_of
 from ..errors import InputError, notify, progress, some_of
 from . import icharts, peekbank, tracker
 from .looks import LOOKS
 from .samples import TRIAL, Samples, joined
-from .times import UNITS_MS
+from .times import unit_ms
+from .visits import excluded_by_notes, name_visits, part_repeats
 
 Gaze: TypeAlias = StrPath | pd.DataFrame | Sequence[StrPath | pd.DataFrame]
 NAMED = {  # Ferguson, Graf & Waxman (2014), as the eyetrackingR package has them
@@ -43,7 +45,7 @@ def _listed(gaze: Gaze) -> list[StrPath | pd.DataFrame]:
     sources = list(gaze) if isinstance(gaze, list | tuple) else [gaze]
     if not sources or not all(isinstance(each, kinds) for each in sources):
         raise InputError("Gaze must be a file, a dataset's name, a DataFrame, or a list of those.")
-    return sources
+    return expanded(sources)
 
 
 def name_of(gaze: Gaze) -> str:
@@ -81,34 +83,37 @@ def _alike_icharts(
 
     for stack in stacks(paths, icharts.has_frames):
         with suppress(ValueError):
-            table, file = read_stack(stack, [*tracker.COLUMNS, *renamed.values()], _HINTS)
+            table, file, lines = read_stack(stack, [*tracker.COLUMNS, *renamed.values()], _HINTS)
             names = icharts.find_layout(table, renamed)
             if names and "time" not in names and len(set(file)) == len(stack):
-                each = icharts.read_coded(table, names, codes, time_unit, file)
+                each = icharts.read_coded(table, names, codes, time_unit, file, lines)
                 found |= {path: x for path, x in zip(stack, each, strict=True) if len(x.trial)}
     return found
 
 
-def _respelt(cells: pd.Series) -> pd.Series:
-    """Merge `Vanilla` in one file with `vanilla` in another, as within a file."""
-    if cells.dtype != "str":
-        return cells
-    return cells.map(unify(cells.value_counts().items(), str(cells.name))).astype(str)
+def _coding(parts: Sequence[_Part]) -> pd.DataFrame:
+    """Give each trial's `source`, and if it is hand-coded its `note` and its `row`."""
+    blank = pd.DataFrame(columns=["note", "row"])
+    each = (
+        (blank.reindex(x.trials.index) if x.coding is None else x.coding).assign(source=name)
+        for name, _, x in parts
+    )
+    return pd.concat(each, ignore_index=True)
 
 
-def _join(parts: Sequence[_Part]) -> Samples:
-    samples, sizes = joined([x.samples for x in parts]), [len(x.samples.trials) for x in parts]
-    trials, kind = samples.trials, np.repeat([part.kind for part in parts], sizes)
-    source = pd.Series(np.repeat([part.name for part in parts], sizes))
-    if len(parts) > 1 and (kind != "peekbank").any():
-        trials = trials.rename(columns={"file": "file_given"}).assign(file=source)
-        for column in trials.columns.intersection(["participant", "item", "child", "condition"]):
-            trials[column] = _respelt(trials[column])
-    if (is_coded := kind == "coded").any():
-        trials.loc[is_coded, "participant"] = icharts.name_visits(trials[is_coded])
+def _join(parts: Sequence[_Part], coding: pd.DataFrame) -> Samples:
+    samples, is_coded = joined([x.samples for x in parts]), coding.row.notna().to_numpy()
+    trials = samples.trials
+    if len(parts) > 1 and any(part.kind != "peekbank" for part in parts):
+        trials = tidied(trials, trials.columns)  # Peekbank's datasets are separate studies
+        trials = trials.rename(columns={"file": "file_given"}).assign(file=coding.source)
+    if is_coded.any():
+        trials.loc[is_coded, "participant"] = name_visits(trials[is_coded])
+        places = coding.source + ", row " + coding.row.astype(str)
+        trials["participant"] = part_repeats(samples._replace(trials=trials), is_coded, places)
     if len(parts) > 1:
-        _check_overlap(trials, source)
-    return samples._replace(trials=trials)
+        _check_overlap(trials, coding.source)
+    return samples._replace(trials=trials, coding=None)
 
 
 def _check_overlap(trials: pd.DataFrame, source: pd.Series) -> None:
@@ -133,6 +138,7 @@ def read_samples(
     codes: Mapping[str, str] | None,
     time_unit: str | None,
     keep_excluded: bool,
+    keep_notes: Sequence[str] | None,
 ) -> Samples:
     """Read every source, with its times counted from the word's onset."""
 
@@ -140,7 +146,9 @@ def read_samples(
         return dict(p.checked(name, given or None, p.optional(p.pairs(convert))) or ())
 
     onset_ms = p.checked("onset_ms", onset_ms, p.number())
-    time_unit = p.checked("time_unit", time_unit, p.optional(p.one_of(*UNITS_MS)))
+    p.checked("time_unit", time_unit, p.optional(unit_ms))
+    notes = [keep_notes] if isinstance(keep_notes, str) else keep_notes  # a note may hold commas
+    notes = p.checked("keep_notes", notes or None, p.optional(p.several(p.text))) or ()
     keep_excluded = p.checked("keep_excluded", keep_excluded, p.flag)
     targets, columns = mapping("targets", targets, p.text), mapping("columns", columns, p.text)
     codes = mapping("codes", codes, lambda look: p.one_of(*LOOKS)(p.text(look).lower()))
@@ -154,7 +162,8 @@ def read_samples(
         table = _table(source, columns)
         if names := icharts.find_layout(table, columns):
             one_file = np.zeros(len(table.frame), np.int8)
-            (samples,) = icharts.read_coded(table, names, codes, time_unit, one_file)
+            lines = table.frame.index.to_numpy()
+            (samples,) = icharts.read_coded(table, names, codes, time_unit, one_file, lines)
             return _Part(table.source, "coded", samples)
         samples = tracker.read_tracked(table, targets, columns, codes, time_unit, keep_excluded)
         return _Part(table.source, "tracked", samples)
@@ -180,6 +189,11 @@ def read_samples(
             "Peekbank's and hand-coded times already count from the word's onset. onset_ms moves "
             f"that by {onset_ms:g} ms: give 0, unless you mean to."
         )
-    samples = _join(parts)
+    coding = _coding(parts)
+    samples = _join(parts, coding)
+    if "coded" in kinds and not keep_excluded:
+        is_noted = excluded_by_notes(coding.note, notes, name_of(gaze))
+        samples.trials.loc[coding.note.notna(), "excluded"] = False  # as are all that stay
+        samples = samples._replace(is_excluded=samples.is_excluded | is_noted)
     np.subtract(samples.time_ms, onset_ms, out=samples.time_ms)
     return samples._replace(is_excluded=False) if keep_excluded else samples

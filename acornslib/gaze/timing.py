@@ -5,8 +5,11 @@ import pandas as pd
 
 from .looks import DISTRACTOR, LOOKS, NO_DATA, TARGET
 from .samples import Samples
+from .times import early_steps, in_order
 
 _GAP = 1.5  # steps; a longer wait for the next sample is a gap in the record
+_JITTER = 0.1  # steps
+_ENOUGH_STEPS = 8
 
 
 def _in_order(samples: Samples) -> pd.DataFrame:
@@ -17,16 +20,51 @@ def _in_order(samples: Samples) -> pd.DataFrame:
 
 
 def steps_ms(samples: Samples) -> np.ndarray:
-    """Give each trial's time from one sample to the next: the mean, since 30 Hz is 33 or 34 ms."""
-    rows = _in_order(samples)
-    waits = -rows.groupby("row").start_ms.diff(-1) / rows.n
-    is_regular = waits <= _GAP * waits.groupby(rows.row).transform("median")
-    measured = waits.where(is_regular).groupby(rows.row).mean()
+    """Give each trial's time from one sample to the next: the mean, since 30 Hz is 33 or 34 ms.
+
+    A trial with few samples may be mostly gaps, so the study's usual step is the most it gets.
+    """
+    order = in_order(samples.trial, samples.time_ms)
+    waits = np.diff(samples.time_ms[order])
+    if samples.length is not None:
+        waits /= np.maximum(samples.length[order][:-1], 1)
+    early = early_steps(samples.trial[order], waits)
+    each = early.groupby("trial").step
+    usual = each.transform("quantile", 0.5, interpolation="lower")
+    measured = early.step.where(early.step <= _GAP * usual).groupby(early.trial).mean()
+    typical = measured.median()
+    measured = measured.mask((each.size() < _ENOUGH_STEPS) & (measured > _GAP * typical))
     steps = measured.reindex(range(len(samples.trials))).to_numpy(copy=True)
     if samples.length is not None:  # a row of several samples has its step already
         is_run = samples.length > 1
         steps[samples.trial[is_run]] = np.broadcast_to(samples.step_ms, len(is_run))[is_run]
     return pd.Series(steps).fillna(pd.Series(steps).median()).to_numpy()
+
+
+def absences(samples: Samples, step_ms: np.ndarray) -> Samples:
+    """Give the samples that a trial lacks, within the time that its study covers, as missing."""
+    order = in_order(samples.trial, samples.time_ms)
+    trial, start = samples.trial[order], samples.time_ms[order]
+    if not len(trial) or np.isnan(step_ms).all():
+        return Samples(samples.trials, trial[:0], start[:0], samples.look[:0])
+    step = step_ms[trial]
+    end = start + step * (1 if samples.length is None else samples.length[order])
+    is_last = np.append(trial[1:] != trial[:-1], True)
+    first, last = np.flatnonzero(np.roll(is_last, 1)), np.flatnonzero(is_last)
+    inner = np.flatnonzero(~is_last[:-1] & (start[1:] - end[:-1] > (_GAP - 1) * step[:-1]))
+
+    studies = samples.trials.get("dataset", pd.Series("", samples.trials.index)).fillna("")
+    study = studies.to_numpy()[trial[first]]
+    opens = pd.Series(start[first]).groupby(study).transform("min").to_numpy()
+    closes = pd.Series(end[last]).groupby(study).transform("max").to_numpy()
+    n_before = np.floor((start[first] - opens) / step[first] + _JITTER)
+    n_after = np.floor((closes - end[last]) / step[last] + _JITTER)
+    n_within = np.round((start[inner + 1] - end[inner]) / step[inner])
+    rows, n = np.concatenate([first, inner, last]), np.concatenate([n_before, n_within, n_after])
+    times = np.concatenate([start[first] - n_before * step[first], end[inner], end[last]])
+    rows, times, n = rows[n > 0], times[n > 0], n[n > 0]
+    lost = np.full(len(rows), NO_DATA, np.int8)
+    return Samples(samples.trials, trial[rows], times, lost, n, step[rows])
 
 
 def stretches(samples: Samples, step_ms: np.ndarray) -> pd.DataFrame:
@@ -43,7 +81,7 @@ def stretches(samples: Samples, step_ms: np.ndarray) -> pd.DataFrame:
     )
 
 
-def reactions(samples: Samples) -> pd.DataFrame:
+def reactions(samples: Samples, step_ms: np.ndarray) -> pd.DataFrame:
     n_early, n_trials = samples.n_before(0), len(samples.trials)
     trial, look, time_ms = samples.trial, samples.look, samples.time_ms
     if samples.length is None:
@@ -59,6 +97,14 @@ def reactions(samples: Samples) -> pd.DataFrame:
     is_first = is_late & (time_ms == earliest(is_late)[trial])
     first = np.full(n_trials, NO_DATA)
     first[trial[is_first]] = look[is_first]
+    last_early = np.full(n_trials, -np.inf)
+    is_early = n_early > 0
+    n_later = 0 if samples.length is None else n_early - 1
+    np.maximum.at(
+        last_early, trial[is_early], (samples.time_ms + samples.step_ms * n_later)[is_early]
+    )
+    seen_at = earliest(is_late)
+    first[(seen_at >= (1 - _JITTER) * step_ms) & (seen_at - last_early > _GAP * step_ms)] = NO_DATA
     landing = earliest(is_late & (look == TARGET))
     is_before = is_late & (look == DISTRACTOR) & (time_ms < landing[trial])
     last_on_distractor = np.full(n_trials, -np.inf)

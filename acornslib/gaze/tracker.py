@@ -8,9 +8,9 @@ import pandas as pd
 from .._io.cells import Table
 from .._io.headers import find_column
 from .._io.tables import require_columns
-from ..errors import InputError, refuse, some_of
-from .looks import classify
-from .samples import ABOUT, Samples, constant_columns, first_rows, number_groups, rows_with_value
+from ..errors import InputError, notify, refuse, some_of
+from .areas import classify
+from .samples import ABOUT, Samples, constant_columns, first_rows, number_groups
 from .times import read_times
 
 _NEEDED = ["participant", "trial", "time"]
@@ -22,9 +22,9 @@ _SHARED = {"aoi": "aoi", "track_loss": "TrackLoss", "target": "Target", "item": 
 _KEPT = {"distractor": "Distractor", "excluded": "excluded", **{name: name for name in ABOUT}}
 _PEEKBANK_KEPT = {"child": "subject_id", "dataset": "dataset_name", "age_months": "age"}
 
-ROLES = [*_NEEDED, *_SHARED, *_KEPT]
+ROLES = [*_NEEDED, *_SHARED, *_KEPT, "end", "duration"]
 COLUMNS = [*_EYETRACKINGR.values(), *_PEEKBANK.values(), *_SHARED.values(), "length"]
-HINTS = list(_OURS.values())
+HINTS = [*_OURS.values(), *_KEPT.values()]
 
 
 def _find_layout(table: Table, renamed: Mapping[str, str]) -> dict[str, str]:
@@ -51,11 +51,32 @@ def _find_layout(table: Table, renamed: Mapping[str, str]) -> dict[str, str]:
             f"It has {some_of(list(table.frame), 6)}."
         )
     needed = dict.fromkeys([*_NEEDED, *renamed, *["aoi"] * is_peekbank])
-    require_columns(table, [names[role] for role in needed])
+    require_columns(
+        table, [names[role] for role in needed if (role, names[role]) != ("end", "next")]
+    )
     if is_peekbank:  # its labels say which picture is the target
         names = {role: name for role, name in names.items() if role not in ("target", "distractor")}
         names["length"] = "length"
     return names
+
+
+def _without_events(table: Table, names: Mapping[str, str]) -> Table:
+    """Drop the rows in which a tracker notes an event, and says nothing of the eyes."""
+    events = [x for name in ("Event", "Message") if (x := find_column(table.frame, name))]
+    areas = [
+        names[role] for role in ("aoi", "target", "distractor") if names.get(role, "") in table
+    ]
+    if not events or not areas:
+        return table
+    areas = areas[:1] if names["aoi"] in table else areas
+    is_event = np.any([table.labels(x, required=False) != "" for x in events], axis=0)
+    is_event &= np.all([table.labels(x, required=False) == "" for x in areas], axis=0)
+    if is_event.all() or not is_event.any():
+        return table
+    notify(
+        f"{table.source}: {is_event.sum():,} rows note an event and no look, and are no samples."
+    )
+    return Table(table.frame[~is_event], table.source, table.delimiter)
 
 
 def _excluded_trials(table: Table, column: str, trial: np.ndarray) -> np.ndarray:
@@ -67,7 +88,7 @@ def _excluded_trials(table: Table, column: str, trial: np.ndarray) -> np.ndarray
 
 
 def _under_our_names(
-    table: Table, names: Mapping[str, str], carried: Mapping[str, pd.Series], trial: np.ndarray
+    names: Mapping[str, str], carried: Mapping[str, pd.Series]
 ) -> dict[str, pd.Series]:
     """Repeat the child, dataset, age and condition under the names that every source gives them."""
     about = {}
@@ -75,9 +96,6 @@ def _under_our_names(
         column = carried[names[role]]
         if role == "age_months" and column.dtype.kind not in "iuf":
             continue  # such as "young" and "old"
-        if role == "condition" and column.dtype.kind not in "iufb":
-            labels = table.labels(names[role], required=False, merge=True)
-            column = pd.Series(labels[rows_with_value(labels, trial)[0]]).astype(str)
         about[role] = column
     return about
 
@@ -91,8 +109,9 @@ def read_tracked(
     keep_excluded: bool,
 ) -> Samples:
     names = _find_layout(table, columns)
+    table = _without_events(table, names)
     labels = {"participant": table.labels(names["participant"], merge=True)}
-    labels["trial"] = labels["item"] = table.labels(names["trial"])
+    labels["trial"] = labels["item"] = table.labels(names["trial"], merge=True)
     trial = number_groups(labels["participant"].codes, labels["trial"])
     time_ms, length, step_ms = read_times(table, names, trial, time_unit)
     if names["item"] in table:
@@ -107,6 +126,7 @@ def read_tracked(
     first = first_rows(trial)
     trials = {name: pd.Series(each[first]).astype(str) for name, each in labels.items()}
     used = {"Target", "length", *(names[role] for role in names if role not in _KEPT)}
-    carried = constant_columns(table, used, trial)
-    trials |= carried | _under_our_names(table, names, carried, trial)
+    carried = constant_columns(table, used, trial, needed=[names["condition"], names["child"]])
+    refuse(table.faults)
+    trials |= carried | _under_our_names(names, carried)
     return Samples(pd.DataFrame(trials), trial, time_ms, look, length, step_ms, is_excluded)

@@ -55,6 +55,7 @@ def read_gaze(
     bin_ms: float | None = None,
     rules: Rules | None = None,
     theta_abs: float = 0.7,
+    keep_notes: Sequence[str] | None = None,
 ) -> pd.DataFrame:
     """Read looking-while-listening data into trials, for `score` and `compare`.
 
@@ -70,15 +71,17 @@ def read_gaze(
         max_track_loss: Exclude trials that lose a larger share of the window's samples.
         columns: Your own column names, by role: `participant`, `trial`, `item`, `time`, `aoi`,
             `track_loss`, `target`, `distractor`, `excluded`, `child`, `dataset`, `age_months`,
-            `condition`.
+            `condition`. Where a row is a look, `end` or `duration`; `end` may be `next`.
         codes: What labels of your own mean: `target`, `distractor`, `other` or `missing`.
-        time_unit: The unit of the file's clock: `s`, `ms` or `us`. If unset it is ms, and a
-            sampling rate that no study has is an error. The onset and the window are always in ms.
+        time_unit: The unit of the file's clock: `s`, `ms`, `us`, or a rate such as `30fps`. If
+            unset it is ms, and a sampling rate that no study has is an error. The onset and the
+            window are always in ms.
         keep_excluded: Keep the trials that the lab excluded.
         bin_ms: Cut each usable trial's window into bins this long, for `time_course`. There is
             then a row for each bin with a look at either picture, and `time_ms` is its middle.
         rules: Add a column of scores for each of these, as `score_trials` takes them.
         theta_abs: The share of looking that the rule `threshold` needs.
+        keep_notes: Prescreening notes that exclude no trial.
 
     Returns:
         A row for each usable trial, with `participant, trial, item`; `child, dataset, age_months,
@@ -101,7 +104,9 @@ def read_gaze(
         for name in functions
         if name in _OUR_COLUMNS or name.startswith("act_")
     )
-    samples = read_samples(path, onset_ms, targets, columns, codes, time_unit, keep_excluded)
+    samples = read_samples(
+        path, onset_ms, targets, columns, codes, time_unit, keep_excluded, keep_notes
+    )
     looks = Looks(samples, name_of(path), max_track_loss)
     table = usable(looks, window_ms, bin_ms, max_track_loss)
     if any(n for name, n in table.attrs.items() if name.startswith("n_excluded")):
@@ -119,6 +124,7 @@ def read_looks(
     codes: Mapping[str, str] | None = None,
     time_unit: str | None = None,
     keep_excluded: bool = False,
+    keep_notes: Sequence[str] | None = None,
 ) -> pd.DataFrame:
     """Read gaze sample by sample, to edit it. See `read_gaze`.
 
@@ -135,6 +141,7 @@ def read_looks(
         codes=codes,
         time_unit=time_unit,
         keep_excluded=keep_excluded,
+        keep_notes=keep_notes,
     ).samples()
 
 

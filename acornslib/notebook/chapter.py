@@ -58,12 +58,14 @@ class Chapter:
         settings: Their `Settings`.
         design: Their `Design`.
         options: The options that differ from their defaults, by name.
+        notices: Those that the page has shown so far, for an answer that must repeat them.
     """
 
     def __init__(self, name: str, options: Mapping[str, Any], namespace: Mapping[str, Any]) -> None:
         self.front_end, self.settings, self.design = sort_options(options)
         self._name, self._namespace = name, namespace
         self._said_computed = False
+        self.notices: list[str] = []
 
     @property
     def options(self) -> dict[str, Any]:
@@ -168,14 +170,14 @@ def _for_each(make: Callable[[str], Any], corpora: Sequence[str]) -> pd.DataFram
     return _joined(table.assign(corpus=name) for name, table in tables.items() if len(table))
 
 
-def _show_notices_on_the_page() -> None:
-    usual, shown = getattr(warnings.showwarning, "usual", warnings.showwarning), set()
+def _show_notices_on_the_page(shown: list[str]) -> None:
+    usual = getattr(warnings.showwarning, "usual", warnings.showwarning)
 
     def show(message: Any, category: Any, *rest: Any, **more: Any) -> None:
         if not issubclass(category, Notice):
             usual(message, category, *rest, **more)
         elif str(message) not in shown:
-            shown.add(str(message))
+            shown.append(str(message))
             display(say(f"> **Note.** {escape(message)}"))
 
     show.usual = usual  # type: ignore[attr-defined]
@@ -203,10 +205,14 @@ def start(
             options are then accepted by name, declared or not, and in a parameter `options`.
         fixed: Options of those classes that the chapter sets itself, and so refuses.
         limits: The least and the greatest value of numeric parameters, by name.
+        notices: Those that the page has shown so far, for an answer that must repeat them.
     """
     enable_renderer()
-    _show_notices_on_the_page()
+    notices: list[str] = []
+    _show_notices_on_the_page(notices)
     names = [field.name for kind in takes for field in fields(kind) if field.name not in fixed]
     own, options = read_parameters(namespace, names, limits or {})
     namespace.update(own)
-    return Chapter(name, options, namespace)
+    chapter = Chapter(name, options, namespace)
+    chapter.notices = notices
+    return chapter

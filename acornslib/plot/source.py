@@ -15,6 +15,7 @@ from ..scoring import RULES, is_proportion
 from . import style
 from .style import GREY, INK, Palette
 
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]")  # SVG cannot hold them
 MAX_ROWS = 250_000
 _ALTAIR_MAX_ROWS = 5000
 _TITLES = {
@@ -30,11 +31,11 @@ _TITLES = {
 def label(value: Any) -> str:
     if pd.isna(value):
         return "(missing)"
-    return f"{value:.10g}" if isinstance(value, float) else str(value)
+    return f"{value:.10g}" if isinstance(value, float) else _CONTROLS.sub(" ", str(value))
 
 
 def as_title(name: Any) -> str:
-    words = str(name).replace("_", " ")
+    words = label(name).replace("_", " ")
     return words[:1].upper() + words[1:]
 
 

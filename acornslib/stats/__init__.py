@@ -3,10 +3,15 @@
 Rows are first averaged within each *unit*, such as a seed or a child, so that every unit counts
 once. Groups come in the order in which the table first names them. `bootstrap` differs in both: it
 resamples whole units and takes their rows as they are, and it sorts its groups.
+
+If `over` is not given and the table has no `seed`, the unit is the `child`, or else the
+`participant`. Names that differ only in case or spacing are one. Units that do not vary give no
+interval and no test.
 """
 
 from .clusters import cluster_test
+from .gaps import effect_gaps
 from .means import contrast, mean_ci
 from .resampling import bootstrap
 
-__all__ = ["bootstrap", "cluster_test", "contrast", "mean_ci"]
+__all__ = ["bootstrap", "cluster_test", "contrast", "effect_gaps", "mean_ci"]

@@ -9,9 +9,10 @@ import pandas as pd
 from scipy import stats
 
 from .._io import parameters as p
-from .._io.tables import column_names, require_numbers
-from ..errors import InputError, notify
-from .means import check_levels, unit_means
+from .._io.tables import require_numbers
+from ..errors import InputError
+from .means import unit_means
+from .units import Over, found_levels, notify_of_left_out, sides_of, with_units
 
 _BATCH = 500  # permutations at a time
 _NO_SPREAD = 1e-12  # a variance below this share of the mean square is rounding
@@ -85,16 +86,17 @@ def cluster_test(
     levels: Sequence[Any] | None = None,
     chance: float | None = None,
     time: str = "time_ms",
-    over: str | Sequence[str] = "seed",
+    over: Over = "seed",
     alpha: float = 0.05,
     n_resamples: int = 2000,
     seed: int = 0,
+    paired: bool | None = None,
 ) -> pd.DataFrame:
     """Find stretches of time in which two conditions differ, or one differs from chance.
 
     A t-test at each time picks out runs of neighbouring times that pass `alpha` with one sign.
     Each run's summed t is held against the largest such sum when the conditions are shuffled:
-    within units if any has both, as in `contrast`, and else between them. The test is two-sided.
+    within units or between them, as `contrast` decides. The test is two-sided.
     A small p shows a difference somewhere, and not that it starts or ends where its cluster does.
 
     Args:
@@ -109,6 +111,7 @@ def cluster_test(
         alpha: The p that a single time needs, to join a cluster.
         n_resamples: The shuffles. If fewer exist, each is taken once.
         seed: Fixes the shuffles.
+        paired: As in `contrast`.
 
     Returns:
         A row for each cluster, significant or not, with its first and last time (`start, end`),
@@ -122,7 +125,8 @@ def cluster_test(
     """
     alpha = p.checked("alpha", alpha, p.number(1e-6, 0.5))
     n_resamples = p.checked("n_resamples", n_resamples, p.whole(100, 1_000_000))
-    seed, over = p.checked("seed", seed, p.whole(0, 2**32)), column_names(table, over)
+    seed = p.checked("seed", seed, p.whole(0, 2**32))
+    table, units = with_units(table, over, *[between] if between else [])
     require_numbers(table, time)
     if (between is None) == (chance is None) or (between is None) != (levels is None):
         raise InputError("Give between and levels, to compare two conditions; or else chance.")
@@ -131,23 +135,22 @@ def cluster_test(
     times = pd.Index(np.unique(table[time]))
 
     def by_time(rows: pd.DataFrame) -> pd.DataFrame:
-        means = unit_means(rows, value, [time], over).pivot(index=over, columns=time, values=value)
+        means = unit_means(rows, value, [time], units).pivot(
+            index=units, columns=time, values=value
+        )
         return means.reindex(columns=times).dropna(how="all")
 
     if between is None or levels is None:
         name, groups = "one-sample", [by_time(table) - p.checked("chance", chance, p.number())]
     else:
-        column_names(table, between)
-        check_levels(table[between], levels)
+        levels = found_levels(table[between], levels)
         first, second = (by_time(table[table[between] == level]) for level in levels)
-        name, groups = "Welch", [first, second]
-        if len(both := first.index.intersection(second.index)):
-            name, groups = "paired", [first.loc[both] - second.loc[both]]
-            if n_left_out := len(first) + len(second) - 2 * len(both):
-                notify(f"{n_left_out:,} units have only one level of {between}, and are left out.")
+        first, second, name, _ = sides = sides_of(first, second, paired)
+        groups = [first - second] if name == "paired" else [first, second]
+        notify_of_left_out([sides], between)
     if min(map(len, groups)) < 2:
         raise InputError(
-            f"A cluster test needs two or more of {', '.join(over)} in each condition."
+            f"A cluster test needs two or more of {', '.join(units)} in each condition."
         )
 
     values = np.concatenate(groups)

@@ -10,7 +10,19 @@ from scipy import stats
 
 from .._io import parameters as p
 from .._io.tables import column_names, require_numbers
-from ..errors import InputError, notify, refuse, suggest
+from ..errors import notify, refuse
+from .units import (
+    NO_SPREAD,
+    Over,
+    Sides,
+    found_levels,
+    notify_of_left_out,
+    notify_of_shared_names,
+    require_units,
+    sides_of,
+    varies,
+    with_units,
+)
 
 _CONTRAST = ["difference", "low", "high", "t", "p", "d", "n", "test", "n_left_out"]
 
@@ -28,11 +40,9 @@ def interval(values: Any, level: float = 0.95) -> tuple[float, float]:
 
 def unit_means(table: pd.DataFrame, value: str, by: list[str], over: list[str]) -> pd.DataFrame:
     require_numbers(table, value)
-    if not over:
-        raise InputError("over must name the unit that is sampled, such as seed or participant.")
     named = [value, *by, *over]
     refuse(f"The column {n!r} is given two roles." for n in named if named.count(n) > 1)
-    refuse(f"Some rows have no {n}, and so no unit." for n in over if table[n].isna().any())
+    require_units(table, over)
     if n_missing := table[value].isna().sum():
         notify(f"{n_missing:,} of {len(table):,} rows have no {value}, and are left out.")
     units = table.groupby([*by, *over], sort=False, dropna=False, observed=True)
@@ -48,7 +58,7 @@ def mean_ci(
     value: str,
     *,
     by: str | Sequence[str] = (),
-    over: str | Sequence[str] = "seed",
+    over: Over = "seed",
     level: float = 0.95,
 ) -> pd.DataFrame:
     """Give a column's mean over units, with its Student's t interval.
@@ -62,7 +72,7 @@ def mean_ci(
 
     Returns:
         The `by` columns, the mean under the name of `value`, `low`, `high`, and `n`, the number
-        of units. One unit gives no interval.
+        of units. One unit, or units that do not vary, give no interval.
 
     >>> table = pd.DataFrame({"seed": [0, 0, 1, 2], "crisp": [0.4, 0.6, 0.6, 0.7]})
     >>> mean_ci(table, "crisp").round(2)
@@ -72,38 +82,31 @@ def mean_ci(
     level = p.checked("level", level, p.number(0.01, 0.9999))
     by = column_names(table, by)
     _refuse_clashes([value, *by], ["low", "high", "n"])
-    units = unit_means(table, value, by, column_names(table, over))
+    table, over = with_units(table, over, *by)
+    units = unit_means(table, value, by, over)
     groups = units.groupby(by or np.zeros(len(units)), sort=False, dropna=False, observed=True)
     mean, sd, n = (groups[value].agg(name) for name in ("mean", "std", "count"))
-    half = _half_width(sd, n, level)
+    half = _half_width(sd.where(sd > NO_SPREAD * mean.abs()), n, level)
     means = pd.DataFrame({value: mean, "low": mean - half, "high": mean + half, "n": n})
     return means.reset_index(drop=not by)
 
 
-def check_levels(column: pd.Series, levels: Any) -> None:
-    name, found = column.name, column.dropna().unique().tolist()
-    if isinstance(levels, str) or np.ndim(levels) != 1 or not len(levels) == len(set(levels)) == 2:
-        raise InputError(f"levels is {levels!r}, but must be two different values of {name}.")
-    refuse(f"{name} is never {x!r}. {suggest(x, found)}" for x in levels if x not in found)
-
-
-def _compare(first: pd.Series, second: pd.Series, level: float) -> list[Any]:
-    """Compare two sets of units, each indexed by unit. Gives the columns of `_CONTRAST`."""
-    paired = (first - second).dropna()
-    with warnings.catch_warnings(action="ignore"):  # of too few units or no spread: both give NaN
-        if len(paired):
-            result, test = stats.ttest_1samp(paired, 0), "paired"
-            difference, sd = paired.mean(), paired.std()
-            n, n_left_out = len(paired), len(first) + len(second) - 2 * len(paired)
+def _compare(sides: Sides, level: float) -> list[Any]:
+    """Give the columns of `_CONTRAST`."""
+    first, second, test, left_out = sides
+    groups = [first - second] if test == "paired" else [first, second]
+    n, difference = sum(map(len, groups)), first.mean() - second.mean()
+    if min(map(len, groups)) < 2 or not varies(*groups):
+        return [difference, *[np.nan] * 5, n, test, len(left_out)]
+    with warnings.catch_warnings(action="ignore"):  # of one group that does not vary
+        if test == "paired":
+            result = stats.ttest_1samp(first - second, 0)
         else:
-            result, test = stats.ttest_ind(first, second, equal_var=False), "Welch"
-            difference = first.mean() - second.mean()
-            n, n_left_out = len(first) + len(second), 0
-            squares = sum(((each - each.mean()) ** 2).sum() for each in (first, second))
-            sd = np.sqrt(np.divide(squares, n - 2))
-        low, high = result.confidence_interval(level)
-        d = np.divide(difference, sd)
-    return [difference, low, high, result.statistic, result.pvalue, d, n, test, n_left_out]
+            result = stats.ttest_ind(first, second, equal_var=False)
+    squares = sum(((each - each.mean()) ** 2).sum() for each in groups)
+    d = difference / np.sqrt(squares / (n - len(groups)))
+    interval = result.confidence_interval(level)
+    return [difference, *interval, result.statistic, result.pvalue, d, n, test, len(left_out)]
 
 
 def contrast(
@@ -113,13 +116,14 @@ def contrast(
     between: str,
     levels: Sequence[Any],
     by: str | Sequence[str] = (),
-    over: str | Sequence[str] = "seed",
+    over: Over = "seed",
     level: float = 0.95,
+    paired: bool | None = None,
 ) -> pd.DataFrame:
     """Give the difference between two conditions, with its interval, test and effect size.
 
-    The test is paired if any unit has both levels, and units with only one are then left out.
-    If none has both, it is Welch's. Either is two-sided.
+    The test is paired if a fifth or more of the units have both levels, and the rest are left out.
+    Otherwise it is Welch's, without those that have both. Either is two-sided.
 
     Args:
         table: Any table, such as one from `score`.
@@ -129,6 +133,8 @@ def contrast(
         by: Columns to group by.
         over: The column or columns that name a unit: `seed`, or `participant`.
         level: The interval's level of confidence.
+        paired: True pairs whichever units can be. False takes a name in both conditions for two
+            different units.
 
     Returns:
         The `by` columns, then `difference, low, high, t, p, d, n, test, n_left_out`. `d` is the
@@ -141,18 +147,20 @@ def contrast(
     0         0.2 -0.05  0.45  3.46  0.07  2.0  3  paired
     """
     level = p.checked("level", level, p.number(0.01, 0.9999))
-    by, over = column_names(table, by), column_names(table, over)
+    by = column_names(table, by)
     _refuse_clashes(by, _CONTRAST)
-    column_names(table, between)
-    check_levels(table[between], levels)
+    table, over = with_units(table, over, *by, between)
+    levels = found_levels(table[between], levels)
+    table = table[table[between].isin(levels)]
 
-    units = unit_means(table[table[between].isin(levels)], value, [*by, between], over)
+    units = unit_means(table, value, [*by, between], over)
     groups = units.groupby(by, sort=False, dropna=False, observed=True) if by else [((), units)]
-    rows = []
+    rows, tests = [], []
     for labels, group in groups:
         first, second = (group[group[between] == x].set_index(over)[value].dropna() for x in levels)
-        rows.append([*labels, *_compare(first, second, level)])
-    result = pd.DataFrame(rows, columns=[*by, *_CONTRAST])
-    if n_left_out := result.n_left_out.sum():
-        notify(f"{n_left_out:,} units have only one level of {between}, and are left out.")
-    return result
+        tests.append(sides_of(first, second, paired))
+        rows.append([*labels, *_compare(tests[-1], level)])
+    notify_of_left_out(tests, between)
+    if paired is None and any(each.test == "paired" for each in tests):
+        notify_of_shared_names(table, between, over)
+    return pd.DataFrame(rows, columns=[*by, *_CONTRAST])

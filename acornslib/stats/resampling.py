@@ -16,6 +16,7 @@ import pandas as pd
 from .._io import parameters as p
 from .._io.tables import column_names, require_numbers
 from ..errors import InputError, notify, refuse, suggest
+from .units import Over, with_units
 
 THESE, ALL = "these", "all"
 _VALUES, _GAPS = ["value", "low", "high"], ["gap_value", "gap_low", "gap_high"]
@@ -147,7 +148,7 @@ def bootstrap(
     columns: str | Sequence[str],
     statistic: str | Callable[..., float] = "mean",
     *,
-    over: str | Sequence[str] = "seed",
+    over: Over = "seed",
     within: str | None = None,
     by: str | None = None,
     against: Hashable | None = None,
@@ -189,12 +190,11 @@ def bootstrap(
     n_resamples = p.checked("n_resamples", n_resamples, p.whole(100, 1_000_000))
     level = p.checked("level", level, p.number(0.01, 0.9999))
     rng = np.random.default_rng(p.checked("seed", seed, p.whole(0, 2**32)))
-    columns, over = column_names(table, columns), column_names(table, over)
+    columns = column_names(table, columns)
     labels = column_names(table, [name for name in (within, by) if name is not None])
+    table, over = with_units(table, over, *labels)
     if not callable(statistic):
         _check_statistic(statistic, len(columns))
-    if not over:
-        raise InputError("over must name the unit that is sampled, such as seed or participant.")
     table = _usable_rows(table, columns, [*labels, *over])
     names = pd.Index(table[by].unique().tolist() if by else [""])
     if against is not None and against not in names:

@@ -8,11 +8,13 @@ import time
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import joblib
 import numba
 import pandas as pd
+import psutil
 
 from .._io.cache import source_digest
 from .._io.plugins import look_in
@@ -81,8 +83,10 @@ def _end_with(parent: int) -> None:
     """Make a worker end when the sweep does, even by `kill -9`, which lets it say nothing."""
 
     def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
+        with suppress(psutil.NoSuchProcess):  # on Windows, an orphan keeps its parent's number
+            sweep = psutil.Process(parent)
+            while sweep.is_running() and sweep.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.2)
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()

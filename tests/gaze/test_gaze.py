@@ -141,10 +141,10 @@ def test_no_look_is_never_the_distractor(label):
 
 def test_the_reader_says_what_it_took_each_label_for():
     line = (
-        "'dog' as pictures; 'hat' as the distractor; 'centre' as neither picture; 'off' as missing"
+        "'dog' as pictures; 'foil' as the distractor; 'centre' as neither picture; 'off' as missing"
     )
     with pytest.warns(Notice, match=line):
-        trials = read(trials_of(["dog", "hat", "centre", "off"]), window_ms=(0, 400))
+        trials = read(trials_of(["dog", "foil", "centre", "off"]), window_ms=(0, 400))
     assert trials.act_distractor.tolist() == [1]
 
 
@@ -159,14 +159,14 @@ def test_foils_that_are_never_targets_must_be_named(as_flags):
         InputError, match=r"'hat', 'key' are at a distractor.*--codes hat:distractor"
     ):
         counts(file())
-    expected = [[1, 3, 0], [1, 1, 0]]
+    expected = [[1, 3, 0], [1, 1, 0.5]]
     assert counts(file(Distractor=["Hat", "key"])) == expected
     assert counts(file(), codes={"hat": "distractor", "key": "distractor"}) == expected
 
 
 def test_a_distractor_column_counts_only_if_it_names_areas_and_then_in_every_trial():
     sides = ["left", "right", "right"], ["right", "left"]
-    assert counts(trials_of(*sides, Distractor=["hat", "key"])) == [[1, 2, 0], [1, 1, 0]]
+    assert counts(trials_of(*sides, Distractor=["hat", "key"])) == [[1, 2, 0], [1, 1, 1 / 3]]
     with pytest.raises(InputError, match="row 5: Distractor is empty"):
         counts(trials_of(*sides, Distractor=["right", ""]))
 
@@ -277,6 +277,6 @@ def test_a_files_own_columns_stay_and_get_our_names_too(acorns):
     trials = read_gaze(samples, onset_ms=0, window_ms=(0, 150))
     pd.testing.assert_frame_equal(samples, before)
     names = ["subject_id", "child", "age_months", "Condition", "condition", "rt_ms_given"]
-    assert trials[names].values.tolist()[1] == ["s02", "s02", 20, "Loud", "loud", 5]
+    assert trials[names].values.tolist()[1] == ["s02", "s02", 20, "loud", "loud", 5]
     trials.to_csv("trials.csv", index=False)
     assert acorns("score", "trials.csv", "--by", "condition")[1].count("\nloud,") == 1

@@ -166,8 +166,8 @@ def with_frames(*headings):
             [with_frames("F-33", "F0", "0", "F67", "F100", "F133")],
             "row 2: two frames have the same",
         ),
-        ([CHART + ROWS[0]], "row 7: Tr Num is '1'. This visit has that trial already"),
-        ([CHART, long_form()], "'1' of participant '07' is in both chart0.txt and chart1.txt"),
+        ([CHART + ROWS[0]], "row 2 and chart0.txt, row 7. This visit has that trial already"),
+        ([CHART, long_form()], "'1' of participant '07' is in both chart0.txt, row 2 and chart1"),
         ([CHART.replace("Tr Num", "Nr")], "no column 'Tr Num'.*--columns trial:NAME"),
         ([CHART.replace("24.5", "\u0662")], "row 5: Months is.*plain number"),
         ([CHART.replace("24.5", "-3")], "row 5: Months is '-3'. That is no age"),
@@ -261,7 +261,7 @@ def test_files_with_one_header_are_parsed_once(monkeypatch):
     ("old", "new", "message"),
     [
         ("12,24.5,B,2", "12,-1,B,2", "chart1.txt, row 3: Months"),
-        (ROWS[4], ROWS[0], "is in both chart0.txt and chart1.txt"),
+        (ROWS[4], ROWS[0], "is in both chart0.txt, row 2 and chart1.txt, row 3"),
         ("\n".join(ROWS[3:]), "", "chart1.txt has a header and no rows"),
     ],
 )

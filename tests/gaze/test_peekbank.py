@@ -53,8 +53,8 @@ def test_a_dataset_by_hand(toy_bank, name):
             "vanilla": True,
             "act_target": [2.0, 0],
             "act_distractor": [2.0, 2],
-            "track_loss": [0.2, 0],
-            "first_look": ["distractor", "other"],
+            "track_loss": [0.2, 0.4],
+            "first_look": ["distractor", "missing"],
             "rt_ms": [75, np.nan],
         }
     )

@@ -17,6 +17,9 @@ from . import make
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/names.json"))
 WITH_GAZE = [folder for folder in RELEASES if (folder / "trials.csv").exists()]
+# Defaults that gave wrong results: each counted a child's visits as different children.
+CORRECTED = {"compare over", "time_course over", "onset_contingent over"}
+CORRECTED |= {"acorns compare --unit", "your-infants unit"}
 COPIES = sorted(Path(__file__).parent.glob("*/copies/*.ipynb"))
 
 
@@ -32,12 +35,15 @@ def frozen(name):
 def assert_as_released(table, answer, atol=1e-9):
     """Every released column must hold what it held. There may be new ones."""
     expected = pd.read_parquet(f"answers/{answer}.parquet")
+    if "low" in expected:  # corrected: units that do not vary give no interval
+        expected.loc[expected.low == expected.high, ["low", "high"]] = float("nan")
     pd.testing.assert_frame_equal(table[list(expected)], expected, atol=atol, rtol=atol)
 
 
 def test_names_keep_their_arguments_and_defaults(release):
     today = make.public_names()
     for name, released in frozen("names").items():
+        released = [[*x[:2], "None"] if f"{name} {x[0]}" in CORRECTED else x for x in released]
         positional = [each for each in released if each[1] == "POSITIONAL_OR_KEYWORD"]
         assert today[name][: len(positional)] == positional, name
         assert [each for each in released if each not in today[name]] == [], name
@@ -49,8 +55,8 @@ def test_flags_keep_their_defaults_and_choices(release):
     today, released = make.flags(make_parser()), frozen("flags")
     for flag, (required, default, choices) in released.items():
         assert today[flag][0] <= required, flag
-        assert today[flag][1] == default, flag
-        assert set(choices) <= set(today[flag][2]), flag
+        assert today[flag][1] == ("None" if flag in CORRECTED else default), flag
+        assert set(choices) <= set(today[flag][2] or choices), flag
     commands = {flag.rpartition(" ")[0] for flag in released}
     added = [flag for flag in today.keys() - released if flag.rpartition(" ")[0] in commands]
     assert [flag for flag in added if today[flag][0]] == []
@@ -67,7 +73,8 @@ def test_chapters_keep_their_parameters_and_defaults(release):
     for name, released in frozen("chapters").items():
         declared = make.declared_parameters(make.BOOK / f"{name}.ipynb")
         declared = json.loads(json.dumps(declared))
-        assert all(declared[key] == released[key] for key in released.keys() & declared), name
+        kept = [key for key in released.keys() & declared if f"{name} {key}" not in CORRECTED]
+        assert all(declared[key] == released[key] for key in kept), name
         assert start_chapter(name, **released)["chapter"].options == {}, name
 
 

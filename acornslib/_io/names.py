@@ -1,0 +1,42 @@
+"""One name, however it is spelt: `Easy` is `easy`, and `7.0` is `7`.
+
+A file's cells are tidied as `Table` reads them. What never was in one file is tidied here: several
+tables as they are joined, and a DataFrame as it reaches an analysis.
+"""
+
+from collections.abc import Iterable, Sequence
+
+import pandas as pd
+
+from .cells import AS_WRITTEN, same_name, unify
+from .headers import header_key
+
+
+def tidied(table: pd.DataFrame, columns: Iterable[str]) -> pd.DataFrame:
+    """Give each name in these columns its commonest spelling, with a notice."""
+    changed = {}
+    for name in columns:
+        cells = table[name]
+        is_text = cells.dtype == "str" or pd.api.types.infer_dtype(cells) in (
+            "string",
+            "categorical",
+        )
+        if is_text and name not in AS_WRITTEN:
+            counts = [(x, n) for x, n in cells.value_counts().items() if isinstance(x, str) and n]
+            if len({same_name(spelling) for spelling, _ in counts}) < len(counts):
+                changed[name] = cells.astype(str).map(unify(counts, name)).astype(str)
+    return table.assign(**changed) if changed else table
+
+
+def stacked(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """Put tables below each other, with `Age` under `age`."""
+    headings: dict[str, str] = {}
+    parts: list[pd.DataFrame] = []
+    for table in tables:
+        seen = {name for part in parts for name in part}
+        own = [name for name in table if name not in seen and not name.startswith("act_")]
+        usual = {name: headings.setdefault(header_key(name), name) for name in own}
+        parts.append(table.rename(columns={a: b for a, b in usual.items() if b not in table}))
+    joined = pd.concat(parts, ignore_index=True)
+    mixed = joined.select_dtypes(include="object", exclude="str").columns
+    return joined.astype(dict.fromkeys(mixed, str))
