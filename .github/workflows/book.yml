@@ -30,6 +30,30 @@ jobs:
         with:
           path: ${{ runner.temp }}/_build/html
 
+  systems:
+    runs-on: ${{ matrix.system }}
+    timeout-minutes: 45
+    strategy:
+      fail-fast: false
+      matrix:
+        system: [windows-latest, macos-latest]
+    defaults:
+      run:
+        shell: bash
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.12"
+          cache: pip
+          cache-dependency-path: pyproject.toml
+      - run: pip install -r requirements.txt
+      - run: pytest tests -m "not slow" -n logical
+      - name: The README's commands
+        run: |
+          acorns book
+          grep '^acorns [rsp]' README.md | bash -ex
+
   # This needs Settings > Pages > Source set to "GitHub Actions".
   publish:
     if: github.event_name == 'push'

@@ -42,13 +42,8 @@ def _read(path: Path, names: list[str]) -> pd.DataFrame:
     if sum(str(name).lower().startswith(PREFIX) for name in table.frame) > 1:
         rows = read_activations(path)
         if not set(map(fold, names)) & {*MEASURES, *THRESHOLDS}:
-            return rows.drop(
-                columns=[
-                    name
-                    for name in rows
-                    if name.startswith(PREFIX) and not find_column(names, name)
-                ]
-            )
+            unused = [x for x in rows if x.startswith(PREFIX) and not find_column(names, x)]
+            return rows.drop(columns=unused)
         wanted = [*names, *UNITS, "dataset", "condition", "n_trained", "speaker"]
         by = [column for name in wanted if (column := find_column(rows, name))]
         by += [] if "n" in names else [_EACH]  # or small groups would weigh as much as large ones

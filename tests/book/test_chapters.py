@@ -205,8 +205,28 @@ def test_your_infants_says_when_the_rule_decides():
         "ichart.txt", index=False
     )
     prose = your_infants(between="set")
-    assert "Your conclusion depends on the scoring rule" in prose
-    assert "that does not hold for crisp" in prose
+    assert "your conclusion depends on the scoring rule" in prose
+    assert "comes out otherwise by crisp" in prose
+
+
+@pytest.mark.slow
+def test_your_infants_pairs_a_childs_visits_and_says_so_in_its_answer():
+    needs("peekbank")
+    page = run("your-infants", gaze="peekbank:fernald_marchman_2012")
+    answer = " ".join(outputs(page)[-1].split())
+    assert "*n* = 117" in answer
+    assert "are different visits" in answer
+
+
+@pytest.mark.slow
+def test_your_infants_takes_two_groups_with_a_stray_id_for_two_groups():
+    write_ichart(n_children=12)
+    rows = pd.read_csv("ichart.txt", sep="\t")
+    is_own = (rows["Sub Num"] < 6) == (rows.Condition == "easy")
+    rows[is_own | (rows["Sub Num"] == 0)].to_csv("ichart.txt", sep="\t", index=False)
+    answer = " ".join(outputs(run("your-infants", gaze="ichart.txt", onset_ms=0))[-1].split())
+    assert "*n* = 11." in answer
+    assert "two groups, without them: 0" in answer
 
 
 @pytest.mark.slow

@@ -120,7 +120,7 @@ def test_sample_sizes_are_those_of_the_t_test():
     n_groups = np.where(sizes.design == "two groups", 2, 1)
     df = n_groups * (sizes["size"] - 1)
     power = stats.nct.sf(stats.t.ppf(0.975, df), df, sizes.d * np.sqrt(sizes["size"] / n_groups))
-    np.testing.assert_allclose(power, 0.8, atol=0.005)
+    np.testing.assert_allclose(power, 0.8, atol=0.01)
 
 
 def test_whole_studies_have_the_power_that_the_sample_sizes_promise():

@@ -57,3 +57,14 @@ def test_a_negative_start_becomes_zero_aloud(form):
 def test_no_interval_is_lost_in_silence(form, edit, message):
     with pytest.raises(InputError, match=message):
         read(form, edit)
+
+
+def test_an_overlap_matters_only_beyond_rounding_and_in_the_tier_that_is_read():
+    def tier(name, end):
+        return f'"IntervalTier"\n"{name}"\n0\n3\n2\n0\n{end!r}\n"one"\n2\n3\n"two"\n'
+
+    head = 'File type = "ooTextFile"\nObject class = "TextGrid"\n\n0\n3\n<exists>\n2\n'
+    Path("a.TextGrid").write_text(head + tier("words", 2 + 4e-16) + tier("phones", 2.0001))
+    assert [each.label for each in read_intervals(Path("a.TextGrid"), "words")] == ["one", "two"]
+    with pytest.raises(InputError, match=r"'phones', two intervals overlap from 2 to 2\.0001"):
+        read_intervals(Path("a.TextGrid"), "phones")

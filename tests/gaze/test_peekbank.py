@@ -163,3 +163,10 @@ def test_the_catalogue_and_the_vocabularies_match_the_trials():
     assert (said.n_words <= said.form_length).all()
     trials = read_gaze("peekbank:mahr_coartic", onset_ms=0, window_ms=(300, 1800))
     assert set(said.query("dataset == 'mahr_coartic'").child) == set(trials.child)
+
+
+def test_no_report_exceeds_its_form():
+    needs("peekbank")
+    reports = peekbank.peekbank_vocabulary()
+    assert (reports.n_words <= reports.form_length).all()
+    assert set(reports.form_length[reports.form == "wgshort"]) == {89}

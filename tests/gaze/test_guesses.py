@@ -1,0 +1,140 @@
+"""Where a reader could guess: clocks, labels, notes and repeats."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from acornslib import InputError, Notice, read_gaze
+from acornslib._io.files import shipped
+from acornslib.gaze.looks import DECISIONS
+
+pytestmark = pytest.mark.filterwarnings("ignore::acornslib.Notice")
+
+
+def read(rows, window_ms=(0, 1000), **options):
+    return read_gaze(rows, onset_ms=0, window_ms=window_ms, **options)
+
+
+def trial(times, look="target", **columns):
+    return pd.DataFrame({"participant": "a", "trial": 1, "time_ms": times, "look": look} | columns)
+
+
+FIXATIONS = trial([0, 130, 410, 500], ["distractor", "target", "away", "target"]).assign(
+    stop=[130, 410, 470, 1000], lasts=[130, 280, 60, 500]
+)
+
+
+@pytest.mark.parametrize("columns", ["end:stop", "duration:lasts"])
+def test_a_look_counts_for_as_long_as_it_lasts(columns):
+    found = read(FIXATIONS, columns=columns).iloc[0]
+    assert [found.act_target, found.act_distractor, found.track_loss] == [780, 130, 0.09]
+
+
+def test_a_look_may_last_until_the_next_row():
+    rows = pd.concat([FIXATIONS, trial([1000])])
+    assert read(rows, columns="end:next").act_target.item() == 780
+
+
+@pytest.mark.parametrize(
+    ("rows", "options", "message"),
+    [
+        (FIXATIONS, {}, "end:NAME, or duration:NAME"),
+        (
+            pd.concat([trial(range(0, 999, 20), participant="b"), FIXATIONS]),
+            {},
+            "rows of a are not",
+        ),
+        (
+            FIXATIONS.assign(stop=[200, 410, 470, 999]),
+            {"columns": "end:stop"},
+            "into the next look",
+        ),
+        (FIXATIONS.eval("lasts = lasts / 1000"), {"columns": "duration:lasts"}, "what the unit is"),
+        (trial(range(90)), {}, "count frames.*30fps"),
+        (
+            pd.concat([trial([0, 50, 100]), trial([0, 0.05, 0.1], participant="b")]),
+            {},
+            "0.05 for b",
+        ),
+        (trial([0, 50], condition=["x", "y"]), {}, "condition is '.'. Other rows of its trial"),
+    ],
+)
+def test_what_would_be_a_guess_is_refused(rows, options, message):
+    with pytest.raises(InputError, match=message):
+        read(rows, **options)
+
+
+def test_frames_have_a_rate_and_a_webcams_jitter_is_no_fault():
+    assert read(trial(range(90)), time_unit="30fps").act_target.item() == 30
+    found = read(trial(np.random.default_rng(0).integers(25, 45, 40).cumsum() - 50))
+    assert found.track_loss.item() == 0
+
+
+def test_absent_time_is_lost_unless_the_whole_study_lacks_it():
+    rows = pd.concat([trial(range(0, 800, 50)), trial([600, 650], "distractor", trial=2)])
+    with pytest.warns(Notice, match="run only from 0 to 750 ms"):
+        found = read(rows)
+    assert found.track_loss.tolist() == [0, 14 / 16]
+    assert found.first_look.tolist() == ["target", "missing"]
+
+
+def test_event_rows_and_areas_that_are_not_on_show():
+    rows = trial([0, 0, 50, 100], Event=["Start", "", "", ""]).drop(columns="look")
+    rows = rows.assign(Target=["", "-1", "1", "0"], Distractor=["", "-1", "0", "1"])
+    found = read(rows, (0, 150), columns="participant:participant,time:time_ms").iloc[0]
+    assert [found.act_target, found.act_distractor, found.track_loss] == [1, 1, 1 / 3]
+
+
+@pytest.mark.parametrize(
+    ("label", "counts"),
+    [
+        ("Not looking", [0, 0.5]),
+        ("-1", [0, 0.5]),
+        ("outside", [0, 0]),
+        ("right", [1, 0]),
+        ("lap", None),
+    ],
+)
+def test_the_only_other_label_is_the_distractor_only_if_it_says_so(label, counts):
+    rows = trial([0, 50], ["left", label], Target="left")
+    if counts is None:
+        with pytest.raises(InputError, match="--codes lap:distractor"):
+            read(rows)
+    else:
+        assert read(rows)[["act_distractor", "track_loss"]].values.tolist() == [counts]
+
+
+def test_the_manual_shows_the_table_that_decides():
+    rows = "\n".join(f"| {row.label} | {row.taken_as} |" for row in DECISIONS)
+    assert f"|---|---|\n{rows}\n\n" in shipped("book/manual/gaze.md").read_text("utf-8")
+
+
+def ichart(notes=("", "", "", ""), **columns):
+    about = {"Sub Num": 1, "Tr Num": [1, 2, 3, 4], "Prescreen Notes": notes}
+    return pd.DataFrame(about | {"F0": 0, "F100": [0, 1, 1, 0], "F200": 1} | columns)
+
+
+def test_notes_are_listed_and_may_be_kept():
+    with pytest.warns(Notice, match=r"'Fine' \(2\)"):
+        assert len(read(ichart(["Fine", "fine", "", ""]))) == 2
+    most = ichart(["Fine", "Fine", "Cried, left", ""])
+    with pytest.raises(InputError, match='--keep-notes "Fine"'):
+        read(most)
+    assert read(most, keep_notes=["fine"]).trial.tolist() == ["1", "2", "4"]
+    assert len(read(most, keep_notes="Cried, left")) == 2
+    assert len(read(most, keep_notes="none")) == 1
+    assert len(read(most.assign(Inversion="Trial Order"))) == 4
+
+
+def test_a_trial_for_each_onset_and_a_visit_for_each_sitting():
+    onsets = pd.concat([ichart(CritOnset=2000), ichart(CritOnset=3500)])
+    assert read(onsets).trial.tolist()[::4] == ["1 at 2000", "1 at 3500"]
+    for twice in (pd.concat([ichart(), ichart(F0=1)]), [ichart(), ichart(F0=1)]):
+        found = read(twice)
+        assert (found.participant.unique().tolist(), set(found.child)) == (
+            ["1", "1, visit 2"],
+            {"1"},
+        )
+    for slip in (ichart(), ichart(F0=1)[:1]):
+        with pytest.raises(InputError, match="has that trial already"):
+            read(pd.concat([ichart(), slip]))
