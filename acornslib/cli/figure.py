@@ -89,10 +89,10 @@ def _one_for_each_mark(table: pd.DataFrame, y: str, keys: list[str]) -> pd.DataF
     others = [
         n for n in table if n not in {y, unit, *MEASURES, "low", "high", "fuzzy_half"} and varies(n)
     ]
-    if others or not unit:
-        notify(
-            f"Each mark is a mean over rows that differ in {', '.join(others) or y}. See --where."
-        )
+    if others:
+        notify(f"Each mark is a mean over rows that differ in {', '.join(others)}. See --where.")
+    elif not unit:
+        notify("Each mark is a mean over its rows.")
     has_one_chance = "chance" in table and "chance" not in [y, *keys] and not varies("chance")
     by = [*keys, "chance"] if has_one_chance else keys
     if not unit:
