@@ -48,7 +48,8 @@ def public_names():
 def test_a_public_name_is_documented_and_its_examples_run(name):
     public = operator.attrgetter(name)(acornslib)
     assert inspect.getdoc(public)
-    assert f":: acornslib.{name}\n" in (PACKAGE.parent / "book/manual/api.md").read_text("utf-8")
+    page = (PACKAGE.parent / "book/manual/api.md").read_text("utf-8")
+    assert f":: acornslib.{name}\n" in page.replace("()\n", "\n")
     for example in doctest.DocTestFinder().find(public, name):
         assert not doctest.DocTestRunner().run(example).failed
 

@@ -150,7 +150,7 @@ def require_columns(table: Table, names: Iterable[str]) -> None:
     )
 
 
-def as_csv(frame: pd.DataFrame, target: Any, **options: Any) -> None:
+def as_csv(frame: pd.DataFrame, target: Any, header: bool = True, **options: Any) -> None:
     """Write CSV in which no text can run as a spreadsheet formula. `read_table` undoes that."""
 
     def guard(cells: pd.Series) -> pd.Series:
@@ -161,8 +161,8 @@ def as_csv(frame: pd.DataFrame, target: Any, **options: Any) -> None:
         return cells.mask(risky, "'" + cells) if risky.any() else cells
 
     guarded = pd.DataFrame({name: guard(frame[name]) for name in frame}, copy=False)
-    header = guard(pd.Series(guarded.columns)).tolist()
-    guarded.to_csv(target, header=header, index=False, lineterminator="\n", **options)
+    names = header and guard(pd.Series(guarded.columns)).tolist()
+    guarded.to_csv(target, header=names, index=False, lineterminator="\n", **options)
 
 
 def check_output(path: StrPath) -> Path:

@@ -75,8 +75,8 @@ def effect_gaps(
         level: The confidence that all the intervals hold.
 
     Returns:
-        A row for each other rule: `by`, `gap`, `low`, `high` and `n`. With under four units in a
-        group, or where a rule shows an effect with no spread, there is no interval.
+        A row for each other rule, with `by`, `gap`, `low`, `high` and `n`. With under four units in
+        a group, or where a rule shows an effect with no spread, there is no interval.
     """
     level = p.checked("level", level, p.number(0.01, 0.9999))
     table, over = with_units(table, over, by, between)

@@ -251,8 +251,8 @@ def test_your_model_draws_every_word_of_every_group():
     )
     dots = outputs(run("your-model", activations="a.csv", by="model"), VEGA)[0]
     data = [pd.read_csv(io.StringIO(d["values"])) for d in dots["data"] if "values" in d]
-    panels = [rows for rows in data if "accuracy" in rows]
-    assert [(rows.keyword.nunique(), rows.accuracy.mean()) for rows in panels] == [(70, 1), (70, 0)]
+    panels = [rows for rows in data if "score" in rows]
+    assert [(rows.keyword.nunique(), rows.score.mean()) for rows in panels] == [(70, 1), (70, 0)]
 
 
 @pytest.mark.parametrize(

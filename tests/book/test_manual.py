@@ -139,7 +139,7 @@ def test_the_readmes_questions():
     subprocess.run(
         ["bash", "-e", "-c", re.search(r"(?s)acorns report.*?(?=```)", readme)[0]], check=True
     )
-    assert "Your conclusion" in Path("infants.html").read_text("utf-8")
+    assert "By the fuzzy rule" in Path("infants.html").read_text("utf-8")
     assert "forgetting = 0.999" in Path("model.html").read_text("utf-8")
     assert Path("figure.pdf").read_bytes().startswith(b"%PDF")
 
