@@ -3,7 +3,7 @@
 Each response is scored, the scores are averaged within each unit, and `stats` does the rest.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -11,10 +11,10 @@ import pandas as pd
 from . import stats
 from ._io import parameters as p
 from ._io.headers import find_column
-from ._io.tables import column_names
-from .errors import InputError, notify
+from ._io.tables import column_names, require_numbers
+from .errors import InputError, notify, suggest
 from .scoring import COLUMNS, judge, notify_of_pooling, score
-from .stats.units import Over, found_levels, require_units, with_units
+from .stats.units import Over, require_units, with_levels, with_units
 
 
 def _columns(table: pd.DataFrame, names: str | Sequence[str]) -> list[str]:
@@ -36,33 +36,68 @@ def _thresholds(theta_abs: float, theta_rel: float) -> dict[str, float]:
     return {name: p.checked(name, value, p.number(0, 1)) for name, value in given.items()}
 
 
+def _measures(
+    rows: pd.DataFrame, names: Sequence[str], keys: list[str], thresholds: Mapping[str, float]
+) -> dict[str, pd.Series]:
+    """Give each measure's values: the table's own column, or else a rule's scores."""
+    own = {name: find_column(rows, name) for name in names}
+    rules = {name: COLUMNS.get(name.lower(), name.lower()) for name in names if not own[name]}
+    for name in (name for name, rule in rules.items() if rule not in COLUMNS.values()):
+        numbers = rows.select_dtypes("number").columns
+        raise InputError(
+            f"There is no column {name!r}. {suggest(name, [*COLUMNS.values(), *numbers])} "
+            "acorns gaze --rule NAME gives a rule's scores a column."
+        )
+    for column in filter(None, own.values()):
+        require_numbers(rows, column)
+    scores = _scores(rows, list(rules.values()), keys, thresholds) if rules else {}
+    return {x or rules[name]: rows[x] if x else scores[rules[name]] for name, x in own.items()}
+
+
+def _scores(
+    rows: pd.DataFrame, rules: Sequence[str], keys: list[str], thresholds: Mapping[str, float]
+) -> dict[str, pd.Series]:
+    judged = judge(rows)
+    notify_of_pooling(judged.rows, keys)
+    scores = {COLUMNS[rule]: x for rule, x in judged.by_rule(*thresholds.values()).items()}
+    return {rule: pd.Series(x, judged.rows.index) for rule, x in scores.items() if rule in rules}
+
+
 def compare(
     activations: pd.DataFrame,
     *,
-    between: str,
-    levels: Sequence[Any],
+    between: str | None = None,
+    levels: Sequence[Any] | None = None,
     by: str | Sequence[str] = (),
     over: Over = None,
     theta_abs: float = 0.7,
     theta_rel: float = 0.0,
     paired: bool | None = None,
+    measure: str | Sequence[str] = (),
+    chance: float | None = None,
 ) -> pd.DataFrame:
-    """Test the difference between two conditions under each rule, with `stats.contrast`.
+    """Test two conditions against each other or against chance, with `stats.contrast`.
 
     Args:
         activations: Trials from `read_gaze`, or a model's activations.
         between: The column that holds the conditions.
-        levels: Two of its values. The difference is the first minus the second.
+        levels: Two of its values. The difference is the first minus the second. `1A+1B` pools
+            two values.
         by: Columns to group by.
         over: The column or columns that name a unit, such as `seed`. If unset, it is the `child`,
             or in a table with none, the `participant`.
         theta_abs: The least share that a response needs, to count as `correct`.
         theta_rel: The least lead that it needs.
         paired: As in `stats.contrast`.
+        measure: What to test in place of the three rules: one of them, or a column of numbers
+            such as `rt_ms`. Or a list of those.
+        chance: Test against this number: all the rows, or with `between` each of the two levels.
+            `correct` is then left out unless you ask for it, since its chance is another.
 
     Returns:
-        The `by` columns, `rule` (`fuzzy`, `crisp` or `correct`), and then
-        `n, difference, low, high, t, p, d, test, n_left_out`.
+        The `by` columns, `rule` (`fuzzy`, `crisp`, `correct`, or the measure), and then
+        `n, difference, low, high, t, p, d, test, n_left_out`, and the units'
+        `df, mean_first, sd_first, mean_second, sd_second`.
 
     >>> trials = pd.DataFrame({"participant": [1, 2, 3] * 2, "noise": ["low"] * 3 + ["high"] * 3})
     >>> trials["keyword"], trials["act_ball"] = "ball", [9, 8, 6, 6, 4, 4]
@@ -74,26 +109,38 @@ def compare(
     1    crisp        0.67  0.18
     2  correct        0.67  0.18
     """
-    (between,), by = _columns(activations, between), _columns(activations, by)
-    activations, over = _with_units(activations, over, *by, between)
-    levels = found_levels(activations[between], levels)
-    rows = activations[activations[between].isin(levels)]
+    if between is None and chance is None:
+        raise InputError("Give between and levels, to compare two conditions; or else chance.")
+    conditions, by = _columns(activations, between or []), _columns(activations, by)
+    rows, over = _with_units(activations, over, *by, *conditions)
+    design: Any = {"chance": chance}
+    if conditions:
+        rows, levels = with_levels(rows, conditions[0], levels)
+        if chance is None:
+            design = {"between": conditions[0], "levels": levels, "paired": paired}
+        else:
+            by = list(dict.fromkeys([*by, *conditions]))
+    rows, keys = rows.reset_index(drop=True), [*by, *conditions, *over]
     require_units(rows, over)
-    if "time_ms" in rows and "time_ms" not in [*by, between] and rows.time_ms.nunique() > 1:
+    if "time_ms" in rows and "time_ms" not in keys and rows.time_ms.nunique() > 1:
         notify("These rows are bins of time, and each counts as a trial. Group by time_ms.")
-    keys = [*by, between, *over]
+    thresholds = _thresholds(theta_abs, theta_rel)
+    if measure:
+        measures = _measures(
+            rows, [measure] if isinstance(measure, str) else measure, keys, thresholds
+        )
+    else:
+        rules = [rule for rule in COLUMNS.values() if chance is None or rule != "correct"]
+        measures = _scores(rows, rules, keys, thresholds)
     origins = [name for name in ("file", "child", "participant") if name in rows]
-    each = rows[[*dict.fromkeys([*keys, *origins])]].reset_index(drop=True)
-    judged = judge(rows.reset_index(drop=True))
-    thresholds = _thresholds(theta_abs, theta_rel).values()
-    each = each.loc[judged.rows.index].sort_values(by or [], kind="stable")
-    design: Any = {"between": between, "levels": levels, "by": by, "over": over, "paired": paired}
-    each_rule = []
-    for rule, values in judged.by_rule(*thresholds).items():
-        scores = each.assign(_score=pd.Series(values, judged.rows.index))
-        each_rule.append(stats.contrast(scores, "_score", **design).assign(rule=COLUMNS[rule]))
-    notify_of_pooling(judged.rows, keys)
-    table = pd.concat(each_rule).sort_index(kind="stable").reset_index(drop=True)
+    labels = rows[[*dict.fromkeys([*keys, *origins])]]
+    each = []
+    for name, values in measures.items():
+        value = f"{name} score" if name in labels else name
+        scores = labels.loc[values.index].assign(**{value: values}).sort_values(by, kind="stable")
+        tests = stats.contrast(scores, value, by=by, over=over, describe=True, **design)
+        each.append(tests.assign(rule=name))
+    table = pd.concat(each).sort_index(kind="stable").reset_index(drop=True)
     first = [*by, "rule", "n"]
     return table[[*first, *table.columns.drop(first)]]
 

@@ -1,9 +1,11 @@
 """How the library speaks to its user: errors, notices and progress."""
 
 import difflib
+import re
 import sys
 import threading
 import warnings
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TypeVar
@@ -23,6 +25,28 @@ class Notice(UserWarning):
 
 def notify(message: str) -> None:
     warnings.warn(message, Notice, stacklevel=3)
+
+
+@contextmanager
+def once_for_all(files: Sequence[str]) -> Iterator[None]:
+    """Give one notice for those that differ only in their file and their numbers."""
+    alike: dict[str, dict[str, str]] = defaultdict(dict)
+    try:
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", Notice)
+            yield
+    finally:
+        for each in caught:
+            if not issubclass(each.category, Notice):
+                warnings.warn(each.message, stacklevel=3)
+                continue
+            text = str(each.message)
+            file = max(filter(text.startswith, files), key=len, default="")
+            kind = re.sub(r"\d[\d,.]*", "", text.removeprefix(file)) if len(files) > 1 else text
+            alike[kind if file else text].setdefault(file, text)
+        for texts in alike.values():
+            others = f" Likewise in {some_of(list(texts)[1:], 3)}." if len(texts) > 1 else ""
+            notify(next(iter(texts.values())) + others)
 
 
 def refuse(faults: Iterable[str]) -> None:

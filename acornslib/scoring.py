@@ -25,7 +25,7 @@ import pandas as pd
 from ._io import parameters as p
 from ._io.cells import Table
 from ._io.headers import find_column
-from ._io.names import tidied
+from ._io.names import making_room, tidied
 from ._io.tables import require_numbers
 from .activations import PREFIX, as_matrix
 from .errors import InputError, notify
@@ -264,7 +264,4 @@ def responses(
         "outcome": np.select([x == 1 for x in outcomes.values()], list(outcomes), "mixed"),
         "correct": outcomes["correct"].astype(kind),
     }
-    if taken := [name for name in added if name in judged.rows]:
-        notify(f"Your columns {', '.join(taken)} were given the suffix _given: ours share names.")
-    rows = judged.rows.rename(columns={name: f"{name}_given" for name in taken})
-    return rows.assign(**added).reset_index(drop=True)
+    return making_room(judged.rows, added).assign(**added).reset_index(drop=True)

@@ -4,7 +4,7 @@ import os
 import platform
 import sys
 
-from . import around, looks, one_run, reading
+from . import around, looks, one_run, reading, tenfold
 
 BENCHMARKS = {
     "run": one_run.main,
@@ -18,6 +18,7 @@ BENCHMARKS = {
     "tables": reading.tables,
     "peekbank": reading.peekbank,
     "per-child": looks.per_child,
+    "tenfold": tenfold.main,
     "new-rule": looks.new_rule,
     "limit": reading.limit,
     "first-run": reading.first_run,

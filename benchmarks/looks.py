@@ -18,10 +18,10 @@ RULE = """def late(looks, window_ms):
 """
 
 
-def _ichart() -> pd.DataFrame:
+def ichart(n_children: int = N_CHILDREN) -> pd.DataFrame:
     """Random looks, in iCoder's usual columns, and 210 frames at 30 a second."""
     rng = np.random.default_rng(0)
-    child, trial = np.indices((N_CHILDREN, N_TRIALS)).reshape(2, -1)
+    child, trial = np.indices((n_children, N_TRIALS)).reshape(2, -1)
     about = {
         "Sub Num": child,
         "Months": 18 + child % 12,
@@ -48,9 +48,9 @@ def _ichart() -> pd.DataFrame:
 
 def per_child() -> None:
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        ichart = _ichart()
-        ichart.to_csv("all.txt", sep="\t", index=False)
-        for child, rows in ichart.groupby("Sub Num"):
+        chart = ichart()
+        chart.to_csv("all.txt", sep="\t", index=False)
+        for child, rows in chart.groupby("Sub Num"):
             rows.to_csv(f"{child}.txt", sep="\t", index=False)
         files = [f"{child}.txt" for child in range(N_CHILDREN)]
 

@@ -1,9 +1,10 @@
 """One chapter, run with a user's settings, as a page that stands alone or as a notebook."""
 
 import html
+import itertools
 import shutil
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -19,10 +20,11 @@ from .. import __version__
 from .._io.files import refuse_overwrites, replacing
 from .._io.parameters import refuse_unknown
 from ..errors import InputError, stage
+from ..notebook.prose import download_link
 from ..notebook.renderer import VEGA
 from ..options import OPTIONS
 from .build import execute, shipped_chapters
-from .export import require_renderer
+from .export import FORMATS, require_renderer
 from .extension import STATIC, chart_html, vega_script
 
 _NO_NETWORK = (
@@ -51,21 +53,42 @@ def _markdown() -> MarkdownIt:
     return parser
 
 
-def _parts(cell: Any, markdown: MarkdownIt) -> Iterator[str]:
+def _tags(cell: Any) -> set[str]:
+    return set(cell.metadata.get("tags", []))
+
+
+def _that_apply(cells: Sequence[Any]) -> Iterator[Any]:
+    """Leave out what is for the book alone, and a text whose cells have nothing to show."""
+    for n, cell in enumerate(cells):
+        below = itertools.takewhile(lambda each: each.cell_type == "code", cells[n + 1 :])
+        is_idle = "if-shown" in _tags(cell) and not any(each.outputs for each in below)
+        if not is_idle and "book-only" not in _tags(cell):
+            yield cell
+
+
+def _parts(cell: Any, markdown: MarkdownIt, figures: Iterator[int]) -> Iterator[str]:
     if cell.cell_type == "markdown":
         yield markdown.render(cell.source)
         return
-    if not {"remove-input", "remove-cell"} & set(cell.metadata.get("tags", [])):
-        yield f"<details><summary>Code</summary><pre>{html.escape(cell.source)}</pre></details>"
+    if not {"remove-input", "remove-cell"} & _tags(cell):
+        yield f'<pre class="code">{html.escape(cell.source)}</pre>'
     for data in (
         output.get("data", {"text/plain": output.get("text", "")}) for output in cell.outputs
     ):
         if VEGA in data:
-            yield chart_html(data[VEGA])
+            svg, name = FORMATS[".svg"](data[VEGA]), f"figure-{next(figures)}.svg"
+            link = download_link(svg, "image/svg+xml", name, f"Download {name}")
+            yield f'{chart_html(data[VEGA])}<p class="download">{link}</p>'
         elif "text/markdown" in data:
             yield markdown.render(data["text/markdown"])
         else:
             yield data.get("text/html") or f"<pre>{html.escape(data['text/plain'])}</pre>"
+
+
+def _as_typed(value: Any) -> str:
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{key}: {_as_typed(each)}" for key, each in value.items()) + "}"
+    return f"[{', '.join(map(_as_typed, value))}]" if isinstance(value, list) else str(value)
 
 
 def _scripts(body: str) -> Iterator[str]:
@@ -79,31 +102,32 @@ def _scripts(body: str) -> Iterator[str]:
         yield (Path(str(package.origin)).parent / "static/mathjax/tex-svg.js").read_text("utf-8")
 
 
-def as_page(notebook: Any, name: str, parameters: Mapping[str, str]) -> str:
-    opening, *cells = notebook.cells
+def as_page(notebook: Any, name: str, parameters: Mapping[str, Any]) -> str:
+    cells, figures = list(_that_apply(notebook.cells)), itertools.count(1)
     markdown, body = _markdown(), list[str]()
-    given = "; ".join(f"{key} = {value}" for key, value in parameters.items()) or "its defaults"
-    origin = f"The chapter {name} of acornslib {__version__}, run with {given}."
     for cell in cells:
-        content = "\n".join(_parts(cell, markdown))
-        if "answer" in cell.metadata.get("tags", []):
-            body.insert(0, f'<div class="cell tag_answer">{content}</div>')
+        content = "\n".join(_parts(cell, markdown, figures))
+        if "answer" in _tags(cell):
+            body.insert(1, f'<div class="cell tag_answer">{content}</div>')
         else:
             body.append(content)
-    text = "\n".join([*_parts(opening, markdown), f"<p><em>{html.escape(origin)}</em></p>", *body])
+    given = "; ".join(f"{key} = {_as_typed(value)}" for key, value in parameters.items())
+    origin = f"The chapter {name} of acornslib {__version__}, run with {given or 'its defaults'}."
+    switch = '<label><input type="checkbox" id="show-code"> Show the code</label>'
+    text = "\n".join([*body, f"<hr><p><em>{html.escape(origin)}</em></p><p>{switch}</p>"])
     styles = "".join((STATIC / each).read_text("utf-8") for each in ("report.css", "book.css"))
     scripts = [code.replace("</script", r"<\/script") for code in _scripts(text)]
     return (
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
         f'<meta http-equiv="Content-Security-Policy" content="{_NO_NETWORK}">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        f"<title>{html.escape(opening.source.splitlines()[0].lstrip('# '))}</title>"
+        f"<title>{html.escape(cells[0].source.splitlines()[0].lstrip('# '))}</title>"
         f'<style>{styles}</style></head><body><article class="bd-article">{text}</article>'
         f"{''.join(f'<script>{code}</script>' for code in scripts)}</body></html>\n"
     )
 
 
-def write_report(name: str, parameters: Mapping[str, str], output: Path, force: bool) -> None:
+def write_report(name: str, parameters: Mapping[str, Any], output: Path, force: bool) -> None:
     """Run a chapter from the current folder, so that the user's paths mean what she expects."""
     chapters, name, kind = shipped_chapters(), Path(name).stem, output.suffix.lower()
     refuse_unknown([name], chapters, "chapter")

@@ -133,6 +133,7 @@ class Table:
         if column not in self:
             return pd.Categorical.from_codes(np.zeros(len(self.frame), np.int8), [""])
         codes, values = self.frame[column].factorize(use_na_sentinel=False)
+        codes = codes.astype(np.min_scalar_type(-len(values)))
         spellings = (values if values.dtype == "str" else values.astype(object).astype(str)).fillna(
             ""
         )
@@ -279,7 +280,7 @@ class Table:
         return pd.Series(values, self.frame.index)
 
     def quote(self, row: object, column: str) -> str:
-        cell = self.frame.at[row, column]
+        cell = self.frame[column].iloc[np.argmax(self.frame.index == row)]
         return f"{column} is {cell.strip()!r}" if isinstance(cell, str) else f"{column} is {cell}"
 
     def flags(self, column: str, unset: Sequence[str] = ()) -> np.ndarray:

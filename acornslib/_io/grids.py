@@ -32,24 +32,30 @@ class Grid(NamedTuple):
     has_quoted_one: bool = False  # a row starts with "1", as R's first row does
 
 
-def as_utf8(path: Path, max_bytes: int) -> bytes:
+def as_utf8(path: Path, max_bytes: int, is_private: bool = False) -> bytes:
     with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
         data = file.read(max_bytes + 1 if isinstance(file, gzip.GzipFile) else -1)
     if len(data) > max_bytes:
         raise InputError(f"{path} unpacks to over {max_bytes:,} bytes. Split it.")
     if not data.removeprefix(codecs.BOM_UTF8):
         raise InputError(f"{path} is empty.")
+    return decoded(path, data, is_private)
+
+
+def decoded(path: Path, data: bytes, is_private: bool = False) -> bytes:
+    """Give text as UTF-8. A notice quotes nothing from a file that `is_private`."""
     # A byte-order mark decides, or else the first encoding that fits. charset_normalizer goes by
     # statistics, and takes short UTF-8 files with phonetic symbols for Windows-1252.
-    decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
-    text, encoding = decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
+    found = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
+    text, encoding = found.unicode_markup or "", found.original_encoding or "utf-8"
     if "\0" in text:
         raise ValueError("it is not text")
     if not encoding.startswith("utf"):
         sample = re.search(r"[^,;\t\r\n]{0,20}[^\x00-\x7f][^,;\t\r\n]{0,20}", text[:_HEAD_BYTES])
+        example = f", as in {sample[0]!r}" if sample and not is_private else ""
         notify(
-            f"{path} is not Unicode, and was read as {encoding}"
-            f"{f', as in {sample[0]!r}' if sample else ''}. If that garbles it, save it as UTF-8."
+            f"{path} is not Unicode, and was read as {encoding}{example}. If that garbles it, save "
+            "it as UTF-8."
         )
     return data.removeprefix(codecs.BOM_UTF8) if encoding == "utf-8" else text.encode()
 

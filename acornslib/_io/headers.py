@@ -1,9 +1,9 @@
 """A table's header: finding it in a grid of text, and matching names however they are spelt."""
 
 import functools
-import itertools
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError, notify, refuse, some_of
+from . import frames
 from .cells import MAX_ALIKE, fold
 
 if TYPE_CHECKING:
@@ -20,10 +21,6 @@ if TYPE_CHECKING:
 _HEADER_WITHIN = 50  # rows
 _MANY_UNNAMED = 4  # columns; more are no stray cells
 _GUARDED = "^ ?'('*[ \t\r\n]*[-=+@])"  # as `as_csv` keeps text from being a formula
-FRAME_ADVICE = (
-    "If they are an iChart's frames, head each with its time from the word's onset in ms, as in "
-    "F300."
-)
 
 
 @functools.lru_cache(4096, typed=True)  # every name is held against every column
@@ -65,17 +62,18 @@ def _rows_like(body: pd.DataFrame, cells: Sequence[str]) -> pd.Index:
     return body.index[alike]
 
 
-def _later_headers(grid: pd.DataFrame, at: int, wanted: set[str]) -> dict[int, list[str]]:
-    """Find the header where it stands again, by position. Its other names may differ there."""
+def header_rows(grid: pd.DataFrame, wanted: set[str]) -> dict[int, list[str]]:
+    """Find the header wherever it stands, by position. Its other names may differ further down."""
+    at = find_header(grid, wanted)[1]
     header = [cell.strip() for cell in grid.iloc[at]]
     known = [position for position, name in enumerate(header) if header_key(name) in wanted]
     if len(known) < 2:  # one alone may be a cell's value
-        return {int(row): header for row in grid.index.get_indexer(_rows_like(grid, header))[1:]}
+        return dict.fromkeys(grid.index.get_indexer(_rows_like(grid, header)).tolist(), header)
     # With \s in it, pandas would match row by row in Python.
     any_spelling = "[ \t._-]*".join(["", *map(re.escape, header_key(header[known[0]])), ""])
     rows = np.flatnonzero(grid[known[0]].str.fullmatch(any_spelling, case=False))
     names = {header_key(header[position]) for position in known}
-    return {
+    return {at: header} | {
         int(row): [cell.strip() for cell in cells]
         for row, cells in zip(rows, grid.iloc[rows].to_numpy().tolist(), strict=True)
         if row > at and len(names & set(map(header_key, cells))) >= 2
@@ -88,7 +86,7 @@ def _refuse_unnamed(path: Path, cells: pd.DataFrame) -> None:
     if len(filled) > _MANY_UNNAMED:
         raise InputError(
             f"{path}, row {filled[0].index[0]}: {len(filled)} columns hold data and have no "
-            f"heading, from column {filled[0].name + 1} on. {FRAME_ADVICE}"
+            f"heading, from column {filled[0].name + 1} on. {frames.ADVICE}"
         )
     refuse(
         f"{path}, row {n}: {cell!r} stands in a column with no name. Give it a heading; or is "
@@ -98,16 +96,13 @@ def _refuse_unnamed(path: Path, cells: pd.DataFrame) -> None:
     )
 
 
-def _completed(header: list[str], longest: list[str]) -> list[str]:
-    """Let a header that stops short go on as the longest does, if the two end in step.
-
-    iCoder cuts some children's headers off, and rounds one frame to `F3566` or to `F3567`.
-    """
-    n_named = max((n + 1 for n, name in enumerate(header) if name), default=0)
-    ends = [re.fullmatch(r"F?(-?\d+)", each[n_named - 1]) for each in (header, longest)]
-    if ends[0] and ends[1] and abs(int(ends[0][1]) - int(ends[1][1])) <= 1:
-        return header[:n_named] + longest[n_named:]
-    return header
+def _as_in_first(header: list[str], first: list[str]) -> list[str]:
+    """Restore a name that a later header has lost, between two that stand where they stood."""
+    restored = list(header)
+    for n in range(1, len(header) - 1):
+        if not header[n] and all(header[m] == first[m] != "" for m in (n - 1, n + 1)):
+            restored[n] = first[n]
+    return restored
 
 
 def _named(
@@ -125,6 +120,7 @@ def _named(
         is_trailing_comma = (body[widths[at]].str.strip() == "").all() and not source.has_quoted_one
         if not is_trailing_comma and holds_row_numbers(0) and body[0].is_unique:
             header = ["", *header[:-1]]  # R's write.table gives its row numbers no header
+    header = frames.with_all_frames(header)
     unnamed = [n for n, name in enumerate(header) if not name and not holds_row_numbers(n)]
     _refuse_unnamed(path, body[unnamed])
     for column in body:
@@ -142,7 +138,7 @@ def _stacked(path: Path, sections: Sequence[pd.DataFrame]) -> pd.DataFrame:
         spellings = dict(zip(keys, section.columns, strict=True)) | spellings
         section.columns = [spellings[key] for key in keys]
         _refuse_twins(str(path), section)
-    return pd.concat(sections).fillna("")
+    return pd.concat(sections).fillna("").sort_index(kind="stable")
 
 
 def below_header(path: Path, source: "Grid", wanted: set[str]) -> pd.DataFrame:
@@ -150,21 +146,29 @@ def below_header(path: Path, source: "Grid", wanted: set[str]) -> pd.DataFrame:
     grid = source.cells
     if not any((grid[column] != "").any() for column in grid):
         raise InputError(f"{path} is empty.")
-    at = find_header(grid, wanted)[1]
-    later = _later_headers(grid, at, wanted)
-    if later:
+    headers = header_rows(grid, wanted)
+    at, *later = headers
+    if later and not frames.has_frames(headers[at]):  # an iChart has a header for each child
         rows = some_of([str(grid.index[position]) for position in later], 5)
         notify(f"{path}: the header, repeated in rows {rows}, was not taken for data.")
-    headers = {at: [cell.strip() for cell in grid.iloc[at]], **later}
-    changes = [b for a, b in itertools.pairwise(headers) if headers[a] != headers[b]]
+    if not later:
+        return _named(path, source, at, headers[at], grid.iloc[at + 1 :])
     longest = max(headers.values(), key=lambda header: sum(map(bool, header)))
+    alike: dict[tuple[str, ...], list[range]] = defaultdict(list)  # the rows below each header
+    for start, end in zip(headers, [*later, len(grid)], strict=True):
+        header = frames.continued(_as_in_first(headers[start], headers[at]), longest)
+        alike[tuple(header)].append(range(start + 1, end))
     sections = []
-    for start, end in itertools.pairwise([at, *changes, len(grid)]):
-        body = grid.iloc[start + 1 : end]
-        if repeats := [position for position in later if start < position < end]:
-            body = body.drop(index=grid.index[repeats])
-        sections.append(_named(path, source, start, _completed(headers[start], longest), body))
-    return _stacked(path, sections) if changes else sections[0]
+    for names, ranges in alike.items():
+        start, body = ranges[0].start - 1, grid.iloc[np.concatenate(ranges).astype(int)]
+        sections.append(_named(path, source, start, list(names), body))
+        lacking = wanted - set(map(header_key, names))
+        if lost := [name for name in headers[at] if header_key(name) in lacking]:
+            notify(
+                f"{path}: the header in row {grid.index[start]} lacks {', '.join(lost)}, which is "
+                f"empty in the {len(sections[-1]):,} rows that it heads."
+            )
+    return _stacked(path, sections) if len(sections) > 1 else sections[0]
 
 
 def _refuse_twins(source: str, frame: pd.DataFrame) -> None:

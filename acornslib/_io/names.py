@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
+from ..errors import notify
 from .cells import AS_WRITTEN, same_name, unify
 from .headers import header_key
 
@@ -40,3 +41,10 @@ def stacked(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
     joined = pd.concat(parts, ignore_index=True)
     mixed = joined.select_dtypes(include="object", exclude="str").columns
     return joined.astype(dict.fromkeys(mixed, str))
+
+
+def making_room(table: pd.DataFrame, names: Iterable[str]) -> pd.DataFrame:
+    """Rename the user's columns that ours would replace."""
+    if taken := [name for name in names if name in table]:
+        notify(f"Your columns {', '.join(taken)} were given the suffix _given: ours share names.")
+    return table.rename(columns={name: f"{name}_given" for name in taken})

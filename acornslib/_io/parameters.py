@@ -10,11 +10,13 @@ import math
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 import yaml
 
 from ..errors import InputError, refuse, suggest
+from .files import StrPath
 
 Converter = Callable[[Any], Any]
 
@@ -130,6 +132,24 @@ def optional(convert: Converter) -> Converter:
 def parse_yaml(source: str | bytes) -> Any:
     """Parse YAML with every scalar left as text, so that speaker 01 and keyword no survive."""
     return yaml.load(source, yaml.BaseLoader)
+
+
+def read_yaml(path: StrPath, example: str) -> dict[str, Any]:
+    """Read a file of names and values. YAML alone would let a repeated name's last value win."""
+    data = Path(path).read_bytes()
+    try:
+        content = parse_yaml(data)
+    except yaml.YAMLError as error:
+        raise InputError(f"{path} is not valid YAML: {error}") from None
+    if not isinstance(content, dict):
+        raise InputError(f"{path} must hold keys such as {example}.")
+    root: Any = yaml.compose(data, yaml.BaseLoader)
+    for node in (x for x in [root, *(value for _, value in root.value)] if x.id == "mapping"):
+        names = [key.value for key, _ in node.value]
+        refuse(
+            f"{path} has {x!r} twice. Give it once, or a list." for x in names if names.count(x) > 1
+        )
+    return content
 
 
 def _parse_inline(value: str, brackets: str, expected: str) -> Any:

@@ -7,7 +7,8 @@ spreadsheet row, for the caller to report together.
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +41,9 @@ def _read_parquet(path: Path) -> tuple[pd.DataFrame, dict[str, Any]]:
     return frame.set_axis(frame.index + 2), about
 
 
-def _read_frame(path: Path, wanted: set[str]) -> tuple[pd.DataFrame, dict[str, Any], str]:
+def _read_frame(
+    path: Path, wanted: set[str], is_private: bool
+) -> tuple[pd.DataFrame, dict[str, Any], str]:
     """Return the cells, the provenance, and the delimiter if there was one."""
     suffix = path.suffix.lower()
     if suffix == ".parquet":
@@ -57,7 +60,7 @@ def _read_frame(path: Path, wanted: set[str]) -> tuple[pd.DataFrame, dict[str, A
     if suffix in (".xlsx", ".xls") and grids.is_workbook(path):  # some programs call text .xls
         grid = workbooks.read_sheets(path, wanted)
     else:
-        grid = grids.read_text(path, grids.as_utf8(path, MAX_BYTES), fitness)
+        grid = grids.read_text(path, grids.as_utf8(path, MAX_BYTES, is_private), fitness)
     return below_header(path, grid, wanted), _read_sidecar(path), grid.delimiter
 
 
@@ -94,30 +97,39 @@ def _readable(source: str, frame: pd.DataFrame, known: Sequence[str]) -> pd.Data
     return frame.iloc[:, [n not in causes for n in range(frame.shape[1])]] if causes else frame
 
 
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Each library has its own kinds of error for a damaged file."""
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:
+        raise InputError(
+            f"{path} cannot be read as a table ({error}). Save it as CSV or .xlsx."
+        ) from error
+
+
 def read_table(
     path: StrPath,
     *,
     required: Sequence[str],
     optional: Sequence[str] = (),
     hints: Sequence[str] = (),
+    is_private: bool = False,
 ) -> Table:
     """Read a table. The named columns get the spelling given here; the rest keep their own.
 
-    `hints` are names that only help to find the header.
+    `hints` are names that only help to find the header. No notice quotes a file that `is_private`.
     """
     path, known = Path(path), [*required, *optional]
     if not path.is_file():
         raise InputError(f"There is no file {path}.")
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path} is over the limit of {MAX_BYTES:,} bytes. Split it.")
-    try:
-        frame, provenance, delimiter = _read_frame(path, set(map(header_key, [*known, *hints])))
-    except (InputError, MemoryError):
-        raise
-    except Exception as error:  # each library has its own kinds of error for a damaged file
-        raise InputError(
-            f"{path} cannot be read as a table ({error}). Save it as CSV or .xlsx."
-        ) from error
+    wanted = set(map(header_key, [*known, *hints]))
+    with reading(path):
+        frame, provenance, delimiter = _read_frame(path, wanted, is_private)
     require_version(path, provenance.get("format_version", 1), FORMAT_VERSION)
     if not delimiter:
         frame = _readable(str(path), frame, [*known, *hints])

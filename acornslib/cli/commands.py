@@ -1,5 +1,6 @@
 """What each `acorns` command does. Each imports only the part of the library that it needs."""
 
+import inspect
 import io
 import sys
 from argparse import Namespace
@@ -13,11 +14,9 @@ import acornslib
 
 from .._io import parameters as p
 from .._io.cache import cache_entries, cache_folder
-from .._io.cells import same_name
 from .._io.files import refuse_overwrites
-from .._io.headers import find_column
 from .._io.tables import TABLE_SUFFIXES, as_csv, check_output, sidecar, write_table
-from ..errors import InputError, refuse, some_of
+from ..errors import InputError, refuse
 from ..options import NMF, files_in, sort_options
 
 
@@ -180,53 +179,25 @@ def responses(arguments: Namespace) -> None:
 
 
 def compare(arguments: Namespace) -> None:
-    from ..stats.units import with_units
+    from .comparison import compared
 
     _guard([arguments.output], arguments.activations)
-    between, first, second = arguments.between
-    activations = acornslib.read_activations(arguments.activations)
-    table = acornslib.compare(
-        activations,
-        between=between,
-        levels=[first, second],
-        by=_groups(arguments),
-        over=arguments.unit,
-        paired=arguments.paired,
-        theta_abs=arguments.theta_abs,
-        theta_rel=arguments.theta_rel,
-    )
-    tests = table[table.rule == "fuzzy"].groupby("test", sort=False).n_left_out.sum()
-    unit = arguments.unit or with_units(activations, None)[1][-1]
-    for test, n_left_out in tests.items():
-        reason = "only one of the two" if test == "paired" else "both"
-        _say(
-            f"{first} minus {second}, by a {test} t-test over each {unit}'s means. Left out for "
-            f"having {reason}: {n_left_out}."
-        )
-    cells = activations[find_column(activations, between)].astype(str).fillna("")
-    others = cells[~cells.map(same_name).isin([same_name(first), same_name(second)])]
-    if listed := [f"{name!r} ({n:,})" for name, n in others.value_counts().items()]:
-        _say(f"Rows with another {between} were not compared: {some_of(listed, 8)}.")
-    _say(f"correct needs a share of {arguments.theta_abs} and a lead of {arguments.theta_rel}.")
-    _emit(table.drop(columns=["test", "n_left_out"]), arguments.output)
+    table, remarks = compared(arguments, _groups(arguments))
+    _say("\n".join(remarks))
+    _emit(table, arguments.output)
 
 
 def gaze(arguments: Namespace) -> None:
-    _guard([arguments.output], arguments.samples)
+    sheets = filter(None, [arguments.trials, arguments.participants])
+    _guard([arguments.output], [*arguments.samples, *sheets])
+    names = [name for name, *_ in arguments.area]
+    refuse(f"--area {name} is given twice." for name in names if names.count(name) > 1)
+    takes = inspect.signature(acornslib.read_gaze).parameters
     trials = acornslib.read_gaze(
         arguments.samples,
-        onset_ms=arguments.onset_ms,
-        window_ms=arguments.window_ms,
-        targets=arguments.targets,
-        max_track_loss=arguments.max_track_loss,
-        columns=arguments.columns,
-        codes=arguments.codes,
-        time_unit=arguments.time_unit,
-        keep_excluded=arguments.keep_excluded,
-        keep_notes=arguments.keep_notes,
-        bin_ms=arguments.bin_ms,
+        areas={name: corners for name, *corners in arguments.area},
         rules=",".join(arguments.rule),
-        theta_abs=arguments.theta_abs,
+        **{name: value for name, value in vars(arguments).items() if name in takes},
     )
     _emit(trials, arguments.output)
 
@@ -277,7 +248,10 @@ def book(arguments: Namespace) -> None:
 def report(arguments: Namespace) -> None:
     from .._book.report import write_report
 
-    write_report(arguments.chapter, _settings(arguments), arguments.output, arguments.force)
+    saved = p.read_yaml(arguments.settings, "gaze and onset_ms") if arguments.settings else {}
+    given = {name: value for name, value in saved.items() if value not in ("", "~", "null")}
+    parameters = given | _settings(arguments)
+    write_report(arguments.chapter, parameters, arguments.output, arguments.force)
     _say(f"Wrote {arguments.output}.")
 
 

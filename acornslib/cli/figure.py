@@ -18,14 +18,17 @@ from .._io.headers import find_column
 from .._io.tables import read_table
 from ..activations import PREFIX, read_activations
 from ..errors import InputError, notify, suggest
-from ..plot.source import is_numeric, label
+from ..plot.source import PER_CENT, is_numeric, label
 from ..plot.style import THEME
-from ..scoring import MEASURES, score
+from ..scoring import MEASURES, is_proportion, score
+from ..stats.units import with_units
+from .comparison import as_given, has_activations
 
 UNITS = ["child", "participant", "seed"]  # what an interval is over, if the table has one
 THRESHOLDS = ["theta_abs", "theta_rel"]
 _KNOWN = [*UNITS, "dataset", *THRESHOLDS, *MEASURES, "n_trained", "low", "high"]  # in any case
 _EACH = "each response"
+_LEAST_VALUES = 3  # of x, for a scatter; two are groups
 _LEAST_PX = 60  # of a panel
 
 
@@ -39,7 +42,7 @@ def _read(path: Path, names: list[str]) -> pd.DataFrame:
         numbering = {"run", "setting"} - set(map(fold, names))
         return pd.read_parquet(part).drop(columns=list(numbering))
     table = read_table(path, required=[], optional=list(dict.fromkeys([*_KNOWN, *names])))
-    if sum(str(name).lower().startswith(PREFIX) for name in table.frame) > 1:
+    if has_activations(table):
         rows = read_activations(path)
         if not set(map(fold, names)) & {*MEASURES, *THRESHOLDS}:
             unused = [x for x in rows if x.startswith(PREFIX) and not find_column(names, x)]
@@ -50,7 +53,7 @@ def _read(path: Path, names: list[str]) -> pd.DataFrame:
         by = [column for column in by if column not in MEASURES + THRESHOLDS]
         scores = score(rows.assign(**{_EACH: range(len(rows))}), by=by)
         return scores.drop(columns=_EACH, errors="ignore")
-    return pd.DataFrame({name: table.as_given(name) for name in table.frame})
+    return as_given(table)
 
 
 def _column(table: pd.DataFrame, name: str) -> str:
@@ -101,6 +104,48 @@ def _one_for_each_mark(table: pd.DataFrame, y: str, keys: list[str]) -> pd.DataF
     return stats.mean_ci(table, y, by=by, over=None if unit == "child" else unit)
 
 
+def _whose_measure(table: pd.DataFrame, x: str) -> str | None:
+    """Name the unit that has one value of `x`, if `x` tells children or visits apart."""
+    if is_numeric(table[x]) and x not in UNITS and table[x].nunique() >= _LEAST_VALUES:
+        for unit in (unit for unit in ("child", "participant") if unit in table):
+            if table.groupby(unit)[x].nunique().max() == 1:
+                return unit
+    return None
+
+
+def _one_for_each_unit(table: pd.DataFrame, x: str, y: str, keys: list[str]) -> pd.DataFrame:
+    """Give the means that are a scatter's dots."""
+    if not is_numeric(table[x]) or x == y:
+        raise InputError(f"A scatter needs two columns of numbers, and --x is {x}.")
+    is_of_visits = _whose_measure(table, x) == "participant"
+    table, over = with_units(table, "participant" if is_of_visits else "seed")
+    by = list(dict.fromkeys([*over, *keys]))
+    by += ["chance"] * ("chance" in table and table.chance.nunique() == 1)
+    means = table.groupby(by, as_index=False, sort=False, dropna=False)[[x, y]].mean()
+    is_whole = means[[x, y]].notna().all(axis=1)
+    left_out = f" Left out for lacking {x} or {y}: {(~is_whole).sum()}." * (not is_whole.all())
+    notify(
+        f"A dot is one {over[-1]}'s mean, and the band is the fitted line's 95% interval.{left_out}"
+    )
+    return means[is_whole]
+
+
+def _axes(arguments: Namespace, table: pd.DataFrame, x: str, y: str) -> dict[str, Any]:
+    """Her title stands as she gave it, so an axis is in per cent only if that says so."""
+    titles = {x: arguments.x_title, y: arguments.y_title}
+    limits = {x: arguments.x_limits, y: arguments.y_limits}
+    limits = {
+        n: p.checked("A limit", ends, p.several(p.number())) for n, ends in limits.items() if ends
+    }
+    unit = None
+    if is_proportion(table[y]) and titles[y] and not PER_CENT.search(titles[y]):
+        unit, limits = "", {y: (0, 1)} | limits
+    elif is_proportion(table[y]) and y in limits and limits[y][1] > 2:  # as the axis shows them
+        limits[y] = [end / 100 for end in limits[y]]
+    titles = {name: label(title) for name, title in titles.items() if title is not None}
+    return {"titles": titles, "limits": limits, "unit": unit}
+
+
 def _sized(spec: dict[str, Any], wanted: Mapping[str, int | None]) -> dict[str, Any]:
     """Stretch the panels until the whole figure, with its axes and legend, has the wanted size."""
     panels, n_columns = spec.get("concat", [spec]), spec.get("columns", 1)
@@ -139,13 +184,19 @@ def draw(arguments: Namespace, where: Mapping[str, str]) -> None:
     x, y, colour, panel = (name and _column(table, name) for name in given)
     if not is_numeric(table[y]):
         raise InputError(f"--y needs a column of numbers, and {y} holds text.")
-    table = _one_for_each_mark(table, y, list(dict.fromkeys(filter(None, [x, colour, panel]))))
+    is_scatter = bool(_whose_measure(table, x)) if arguments.scatter is None else arguments.scatter
+    series = list(dict.fromkeys(filter(None, [colour, panel])))
+    if is_scatter:
+        table = _one_for_each_unit(table, x, y, series)
+    else:
+        table = _one_for_each_mark(table, y, list(dict.fromkeys([x, *series])))
     if y not in ("crisp", "fuzzy", "correct", "chance"):  # nothing else has that level by chance
         table = table.drop(columns="chance", errors="ignore")
+    options = {"colour": colour, "panel": panel, **_axes(arguments, table, x, y)}
     if is_numeric(table[x]):
-        chart = plot.curves(table, x=x, y=y, colour=colour, panel=panel)
+        chart = (plot.scatter if is_scatter else plot.curves)(table, x=x, y=y, **options)
     else:
-        chart = plot.dots(table, x=y, y=x, colour=colour, panel=panel)
+        chart = plot.dots(table, x=y, y=x, **options)
     spec = chart.to_dict() | THEME
     spec.pop("title", None)  # a paper's caption gives the key
     if arguments.title:

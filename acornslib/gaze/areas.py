@@ -1,6 +1,6 @@
 """Each sample's look, from a column that names its area or a TRUE/FALSE column for each area."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -10,12 +10,33 @@ from .._io.cells import MISSING, TRUTHS, Table, bare, fold, recode
 from .._io.headers import find_column
 from ..errors import InputError, notify, refuse, some_of, suggest
 from .looks import DISTRACTOR, LOOKS, NO_DATA, OTHER, PICTURE, TARGET, Study, meaning_of
+from .reading import Reading
 
 _NOT_ON_SHOW = ["-1", "-1.0"]  # in a column of hits
+_SIDES = [("left", "l"), ("right", "r")]
 
 
 def _folded(labels: pd.Categorical) -> pd.Categorical:
     return recode(labels, labels.categories.map(fold))
+
+
+def _spellings_of_sides(areas: Collection[str]) -> dict[str, str]:
+    """Spell `L` and `left` in the one way that the areas do."""
+    has_letters = {"l", "r"} & set(areas) and not {"left", "right"} & set(areas)
+    return {name: side[bool(has_letters)] for side in _SIDES for name in side}
+
+
+def _renamed(labels: pd.Categorical, names: Mapping[str, str]) -> pd.Categorical:
+    return recode(labels, [names.get(name, name) for name in labels.categories])
+
+
+def _mirrored(source: str, area: pd.Categorical) -> pd.Categorical:
+    left, right = _SIDES
+    swaps = dict(zip([*left, *right], [*right, *left], strict=True))
+    if not swaps.keys() & set(area.categories):
+        looks = some_of([repr(x) for x in area.categories], 8)
+        raise InputError(f"mirror swaps the looks left and right, and {source} has only {looks}.")
+    return _renamed(area, swaps)
 
 
 def _are_flags(labels: pd.Categorical) -> bool:
@@ -92,28 +113,38 @@ class _Labels(NamedTuple):
 def _no_target(table: Table, names: Mapping[str, str]) -> InputError:
     return InputError(
         f"{table.source} has no column {names['target']!r}. Say which picture each item "
-        "names, as in targets={'FamiliarBird': 'Animate', 'FamiliarSpoon': 'Inanimate'}."
+        "names, as in targets={'FamiliarBird': 'Animate', 'FamiliarSpoon': 'Inanimate'}. Or name "
+        "the column of targets: --columns target:NAME."
     )
 
 
 def _find_labels(
-    table: Table, names: Mapping[str, str], item: pd.Categorical, targets: Mapping[str, str]
+    table: Table, names: Mapping[str, str], item: pd.Categorical, reading: Reading
 ) -> _Labels:
     area = _folded(table.labels(names["aoi"], required=False))
+    headings = [fold(name) for name in table.frame]
+    sides = _spellings_of_sides(area.categories if names["aoi"] in table else headings)
+    area = _renamed(area, sides)
+    known = {*map(fold, reading.areas)}  # also where a child never looks at them
+    known |= {*sides.values()} if sides.keys() & set(area.categories) else set()
+    area = area.add_categories(sorted(known - set(area.categories)))
 
     def pictures_in(role: str) -> pd.Categorical | None:
         """Read a column that names pictures. One that says TRUE and FALSE names none."""
         if role not in names or names[role] not in table:
             return None
-        labels = _folded(table.labels(names[role], required=False))
+        labels = _renamed(_folded(table.labels(names[role], required=False)), sides)
         if _are_flags(labels) and not set(labels.categories) <= set(area.categories):
             return None
-        areas = area.categories if names["aoi"] in table else map(fold, table.frame)
+        areas = area.categories if names["aoi"] in table else headings
         if role == "distractor" and not (set(labels.categories) - set(MISSING)) & set(areas):
             return None  # it names the picture in other terms than the labels, such as its word
-        return _folded(table.labels(names[role]))
+        return _renamed(_folded(table.labels(names[role])), sides)
 
-    target = _by_item(table, item, targets) if targets else pictures_in("target")
+    if reading.targets and "target" in names:
+        target: pd.Categorical | None = _renamed(_by_item(table, item, reading.targets), sides)
+    else:
+        target = pictures_in("target")
     labels = _Labels(area, target, pictures_in("distractor"), from_flags=False)
     has_target_flags = target is None and "target" in names and names["target"] in table
     if names["aoi"] in table and not has_target_flags:
@@ -184,12 +215,14 @@ def classify(
     names: Mapping[str, str],
     item: pd.Categorical,
     trial: np.ndarray,
-    targets: Mapping[str, str],
-    codes: Mapping[str, str],
+    reading: Reading,
 ) -> np.ndarray:
     """Return each row's position in `LOOKS`. `names` maps the layout's roles to its columns."""
-    labels = _find_labels(table, names, item, targets)
-    codes = {fold(label): look for label, look in codes.items()}
+    labels = _find_labels(table, names, item, reading)
+    if reading.mirror:
+        labels = labels._replace(area=_mirrored(table.source, labels.area))
+    sides = _spellings_of_sides(labels.area.categories)
+    codes = {sides.get(fold(label), fold(label)): look for label, look in reading.codes.items()}
     if unused := [repr(label) for label in codes if label not in labels.area.categories]:
         notify(f"{table.source} never has {some_of(unused, 8)}, which codes names.")
     _refuse_misspelt(table.source, labels, codes)

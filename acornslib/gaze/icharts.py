@@ -10,8 +10,9 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from .._io import frames
 from .._io.cells import MISSING, Table, fold, recode
-from .._io.headers import FRAME_ADVICE, find_column
+from .._io.headers import find_column
 from ..errors import InputError, notify, refuse, some_of, suggest
 from .looks import LOOKS, NO_DATA
 from .samples import Samples, constant_columns, first_rows, number_groups, rows_with_value
@@ -40,21 +41,29 @@ _MADE_UP = re.compile(r"(X|NA\.?)(\.\d+)?|V\d+|X?\.\.\.\d+|Unnamed: \d+")  # by 
 _LEAST_STEP_MS = 4  # no video is faster
 
 
-def find_layout(table: Table, renamed: Mapping[str, str]) -> dict[str, str] | None:
-    """Return the column for each role that a hand-coded table has, or None if it is not one."""
+def usual_columns(table: Table) -> dict[str, str]:
+    """Return the columns that have iCoder's or peyecoder's names, by role."""
     names = {}
     for role, headings in _HEADINGS.items():
         found = (find_column(table.frame, heading) for heading in headings)
         if name := next(filter(None, found), None):
             names[role] = name
+    return names
+
+
+def is_coded(table: Table, renamed: Mapping[str, str]) -> bool:
+    names = usual_columns(table)
     is_long = {"time", "aoi"} <= names.keys()
     is_wide = sum(bool(_FRAME.fullmatch(name)) for name in table.frame) > 1
     has_trials = bool({"participant", "trial"} & (names.keys() | renamed.keys()))
     clocks = ["TimeFromTrialOnset", "t_norm", "time_ms"]
     is_tracked = "time" in renamed or any(find_column(table.frame, name) for name in clocks)
-    if is_tracked or not ("participant" in names or (has_trials and (is_long or is_wide))):
-        return None
-    names |= renamed
+    return not is_tracked and ("participant" in names or (has_trials and (is_long or is_wide)))
+
+
+def find_layout(table: Table, renamed: Mapping[str, str]) -> dict[str, str]:
+    """Return the column for each role that a hand-coded table has."""
+    names = usual_columns(table) | dict(renamed)
     is_long = {"time", "aoi"} <= names.keys()
     needed = {role: names.get(role, _HEADINGS[role][0]) for role in ("participant", "trial")}
     refuse(
@@ -117,7 +126,7 @@ def _frame_times(table: Table, time_unit: str | None) -> pd.Series:
         which = f", such as {unheaded[0]!r}" if unheaded else ""
         raise InputError(
             f"{table.source} looks hand-coded, but has frames with no headings{which}. "
-            f"{FRAME_ADVICE} With a row for each frame, it needs Time Centered and Accuracy."
+            f"{frames.ADVICE} With a row for each frame, it needs Time Centered and Accuracy."
         )
     ms = (pd.Series(times) * unit_ms(time_unit or "ms")).round(6).sort_values(kind="stable")
     if not time_unit and ms.diff().quantile(0.75) < _LEAST_STEP_MS:
@@ -134,10 +143,10 @@ def _wide_samples(
     """Return each sample's row, time and look. A blank within a trial is a missing sample."""
     rows = np.tile(table.frame.index, len(ms))
     looks = _decode(table.source, table.labels_of_all(ms.index), rows, codes).reshape(len(ms), -1).T
-    is_coded = looks != _BLANK
-    has_begun = np.maximum.accumulate(is_coded, axis=1)
-    goes_on = np.maximum.accumulate(is_coded[:, ::-1], axis=1)[:, ::-1]
-    is_own_frame = pd.DataFrame(is_coded).groupby(visit).transform("any").to_numpy()
+    is_filled = looks != _BLANK
+    has_begun = np.maximum.accumulate(is_filled, axis=1)
+    goes_on = np.maximum.accumulate(is_filled[:, ::-1], axis=1)[:, ::-1]
+    is_own_frame = pd.DataFrame(is_filled).groupby(visit).transform("any").to_numpy()
     row, frame = np.nonzero(has_begun & goes_on & is_own_frame)
     time_ms = ms.to_numpy()[frame]
     twice = row[1:][(np.diff(row) == 0) & (np.diff(time_ms) == 0)]
@@ -174,6 +183,22 @@ def _items(table: Table, names: Mapping[str, str]) -> pd.Categorical:
             items = np.where(side.isin([role, role[0]]) & (pictures != ""), pictures, items)
     named = np.asarray(_text(table, names.get("item"), merge=True), object)
     return pd.Categorical(np.where(named != "", named, items))
+
+
+def _distractors(table: Table, names: Mapping[str, str], items: pd.Categorical) -> np.ndarray:
+    """Name the other picture. Where the target is named like neither, its side tells.
+
+    That side may be the coder's and not the child's, which the other rows show.
+    """
+    left, right = (np.asarray(_text(table, names[x], True), object) for x in ("left", "right"))
+    item = pd.Series(items).astype(str).str.casefold().to_numpy()
+    is_left, is_right = (item == pd.Series(x).str.casefold().to_numpy() for x in (left, right))
+    side = pd.Series(_text(table, names.get("side"))).astype(str).str.lower()
+    says_left, says_right = (side.isin([x, x[0]]).to_numpy() for x in ("left", "right"))
+    n_agree = (is_left & says_left).sum() + (is_right & says_right).sum()
+    if (is_left & says_right).sum() + (is_right & says_left).sum() > n_agree:
+        says_left, says_right = says_right, says_left
+    return np.select([is_left, is_right, says_left, says_right], [right, left, right, left], "")
 
 
 def _visits(table: Table, names: Mapping[str, str], file: np.ndarray) -> pd.DataFrame:
@@ -251,7 +276,8 @@ def read_coded(
     first = first_rows(trial)
     visits = visits.iloc[first].reset_index(drop=True)
     trials = {"participant": visits.child, "trial": pd.Series(numbers[first]).astype(str)}
-    trials["item"] = pd.Series(_items(table, names)[first]).astype(str)
+    items = _items(table, names)
+    trials["item"] = pd.Series(items[first]).astype(str)
     trials["child"] = visits.child
     trials |= {role: visits[role] for role in ("age_months", "order") if role in names}
     for role in (role for role in ("dataset", "condition") if role in names):
@@ -267,6 +293,10 @@ def read_coded(
         notes = pd.Series("", notes.index)
     trials["excluded"] = notes != ""
     trials |= constant_columns(table, used | set(trials), trial)
+    if own := names.get("distractor") or find_column(trials, "distractor"):
+        trials["distractor"] = pd.Series(_text(table, own)[first]).astype(str)
+    elif {"left", "right"} <= names.keys():
+        trials["distractor"] = pd.Series(_distractors(table, names, items)[first], dtype=str)
     refuse(table.faults)
     look = np.where(look == _BLANK, NO_DATA, look)
     coding = pd.DataFrame({"note": notes, "row": lines[first]})

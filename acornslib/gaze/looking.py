@@ -1,6 +1,6 @@
 """`Looks`: a study's gaze, read once, and then asked about any stretch of time.
 
-Times are in ms from the word's onset. A stretch includes its start and not its end.
+Times are in ms from the word's onset. A stretch includes its start and, unless asked, not its end.
 """
 
 import copy
@@ -13,15 +13,19 @@ import numpy as np
 import pandas as pd
 
 from .._io import parameters as p
+from .._io.names import making_room
 from ..errors import InputError, notify
-from . import timing
+from . import exclusions, timing
+from .exclusions import BY_LAB, NO_LOOK, Step, children_of
 from .looks import DISTRACTOR, LOOKS, NO_DATA, TARGET
+from .reading import Exclude, Reading, SheetSource
 from .samples import TRIAL, Samples
-from .sources import Gaze, name_of, read_samples
+from .sources import Gaze, name_of, our_names, read_samples
 
 MAX_SAMPLES = 50_000_000
 MAX_BINS = 2000
 MAX_ROWS = 20_000_000  # of trials times bins
+_HAIR_MS = 0.001  # past an end, to take in the sample that lies on it
 _KEPT_WINDOWS = 4  # whose counts are remembered, since every rule asks for the same few
 
 
@@ -32,7 +36,9 @@ def checked_window(window_ms: Sequence[float]) -> tuple[float, float]:
     return start, end
 
 
-def bins_of(window: tuple[float, float], bin_ms: float, n_trials: int) -> list[tuple[float, float]]:
+def _bins_of(
+    window: tuple[float, float], bin_ms: float, n_trials: int
+) -> list[tuple[float, float]]:
     (start, end), bin_ms = window, p.checked("bin_ms", bin_ms, p.number(1, 60_000))
     n_bins = int(np.ceil(round((end - start) / bin_ms, 6)))
     if n_bins > MAX_BINS or n_bins * n_trials > MAX_ROWS:
@@ -43,23 +49,19 @@ def bins_of(window: tuple[float, float], bin_ms: float, n_trials: int) -> list[t
     return list(itertools.pairwise([*(start + bin_ms * np.arange(n_bins)), end]))
 
 
-def making_room(trials: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
-    """Rename the user's columns that ours would replace."""
-    if taken := [name for name in names if name in trials]:
-        notify(f"Your columns {', '.join(taken)} were given the suffix _given: ours share names.")
-    return trials.rename(columns={name: f"{name}_given" for name in taken})
-
-
 class Looks:
     """Where children looked, trial by trial. Make one with `Looks.read`.
 
     Times are in ms from the word's onset, and a stretch of time includes its start but not its
-    end. A method that gives a number for each trial gives a Series in the order of `trials`.
+    end, unless `include_end`. A method that gives a number for each trial gives a Series in the
+    order of `trials`.
 
     Attributes:
         trials: A row for each trial that the lab kept, with the source's columns.
         span_ms: The times of the earliest and the latest sample.
         max_track_loss: The share of a window that a trial may lose, and still be scored.
+        min_trials: The usable trials that a child needs in a condition, to be scored in it.
+        include_end: Whether a sample that lies on the end of a stretch is within it.
 
     >>> samples = pd.DataFrame({"participant": "anna", "trial": 1, "time_ms": [0, 100, 200, 300]})
     >>> samples["look"] = ["distractor", "missing", "target", "target"]
@@ -68,18 +70,34 @@ class Looks:
     (0.5, 200.0)
     """
 
-    def __init__(self, samples: Samples, name: str, max_track_loss: float = 1.0) -> None:
+    def __init__(self, samples: Samples, name: str, reading: Reading) -> None:
         self._step_ms = timing.steps_ms(samples)
         self._absent = timing.absences(samples, self._step_ms)
-        self._samples, self._name = samples, name
-        self.span_ms, self.max_track_loss = samples.span_ms, max_track_loss
-        is_kept = ~np.broadcast_to(samples.is_excluded, len(samples.trials))
+        self._samples, self._name, self.span_ms = samples, name, samples.span_ms
+        self.max_track_loss, self.min_trials = reading.max_track_loss, reading.min_trials
+        self.include_end = reading.include_end
+        self.trials, self._steps = samples.trials, list[Step]()
+        self._reactions: pd.DataFrame | None = None
+        reasons = {BY_LAB: np.broadcast_to(samples.is_excluded, len(self))}
+        reasons |= exclusions.by_columns(self.trials, reading.exclude, our_names(reading))
+        self._steps, is_kept = self._steps_after(reasons)
         self._keep(is_kept)
-        self._n_excluded = int((~is_kept).sum())
+
+    def _steps_after(self, reasons: Mapping[str, np.ndarray]) -> tuple[list[Step], np.ndarray]:
+        """Count each trial under the first reason that it has, and tell which trials have none."""
+        steps, is_kept, children = (
+            [*self._steps],
+            np.ones(len(self), bool),
+            children_of(self.trials),
+        )
+        for reason, is_out in reasons.items():
+            steps.append(Step(reason, children[is_kept & is_out]))
+            is_kept &= ~is_out
+        return steps, is_kept
 
     def _keep(self, is_kept: np.ndarray) -> None:
         self._samples, self._absent = self._samples.select(is_kept), self._absent.select(is_kept)
-        self._step_ms, self._n_excluded = self._step_ms[is_kept], 0
+        self._step_ms, self._reactions = self._step_ms[is_kept], None
         self._counts: dict[tuple[float, float], np.ndarray] = {}
         self.trials = self._samples.trials.copy(deep=False)
 
@@ -88,7 +106,7 @@ class Looks:
         cls,
         path: Gaze,
         *,
-        onset_ms: float,
+        onset_ms: float | str,
         targets: Mapping[str, str] | None = None,
         max_track_loss: float = 1.0,
         columns: Mapping[str, str] | None = None,
@@ -96,15 +114,20 @@ class Looks:
         time_unit: str | None = None,
         keep_excluded: bool = False,
         keep_notes: Sequence[str] | None = None,
+        trials: SheetSource | None = None,
+        participants: SheetSource | None = None,
+        areas: Mapping[str, Sequence[float]] | None = None,
+        lost: float | Sequence[float] | None = None,
+        mirror: bool = False,
+        exclude: Exclude | None = None,
+        min_trials: int = 1,
+        include_end: bool = False,
     ) -> Self:
         """Read files, datasets or a DataFrame. The arguments are those of `read_gaze`."""
-        max_track_loss = p.checked("max_track_loss", max_track_loss, p.number(0, 1))
-        samples = read_samples(
-            path, onset_ms, targets, columns, codes, time_unit, keep_excluded, keep_notes
-        )
-        if n_excluded := np.sum(samples.is_excluded):
-            notify(f"{name_of(path)}: {n_excluded} trials are marked excluded, and were left out.")
-        return cls(samples, name_of(path), max_track_loss)
+        reading = Reading.among(locals())
+        looks = cls(read_samples(path, reading), name_of(path), reading)
+        notify_of_exclusions(looks._name, looks.exclusions())
+        return looks
 
     def __len__(self) -> int:
         return len(self.trials)
@@ -118,12 +141,42 @@ class Looks:
         other._keep(is_kept)
         return other
 
+    def _flags(self, method: str, values: Any) -> np.ndarray:
+        flags = np.asarray(values)
+        if flags.dtype != bool or flags.shape != (len(self),):
+            raise InputError(f"{method} takes True or False for each of the {len(self):,} trials.")
+        return flags
+
     def select(self, is_kept: Any) -> Self:
-        """Keep some trials, as in `looks.select(looks.trials.age_months < 24)`."""
-        is_kept = np.asarray(is_kept)
-        if is_kept.dtype != bool or is_kept.shape != (len(self),):
-            raise InputError(f"select takes True or False for each of the {len(self):,} trials.")
-        return self._like(is_kept)
+        """Keep some trials, as in `looks.select(looks.trials.age_months < 24)`.
+
+        Its `exclusions` start afresh from those.
+        """
+        other = self._like(self._flags("select", is_kept))
+        other._steps = []
+        return other
+
+    def _without(self, reasons: Mapping[str, np.ndarray]) -> Self:
+        steps, is_kept = self._steps_after(reasons)
+        other = self._like(is_kept)
+        other._steps = steps
+        return other
+
+    def exclude(self, is_excluded: Any, reason: str) -> Self:
+        """Leave some trials out, and count that as a step of `exclusions`."""
+        return self._without({reason: self._flags("exclude", is_excluded)})
+
+    def usable(self, window_ms: Sequence[float]) -> Self:
+        """Exclude trials with no look in a window, then by `max_track_loss` and `min_trials`."""
+        return self._without(unusable(self, checked_window(window_ms), self.max_track_loss))
+
+    def exclusions(self) -> pd.DataFrame:
+        """Give a row for what was read, and one for each step that excludes trials, in order.
+
+        A step has its `reason`; `n_trials` and the `n_children` whose they were; `n_trials_left`
+        and `n_children_left`; and `lost`, a list of the children whose last trials it took.
+        """
+        return exclusions.tally(self._steps, children_of(self.trials))
 
     def swapped(self) -> Self:
         """Give the same looks as if the distractor had been named: any rule's level by chance."""
@@ -134,6 +187,7 @@ class Looks:
     def _counted(self, start: float, end: float) -> np.ndarray:
         if not all(isinstance(x, Real) and not np.isnan(x) for x in (start, end)):
             raise InputError(f"A start and an end are numbers of ms, not {start!r} and {end!r}.")
+        end += _HAIR_MS * self.include_end
         if (start, end) not in self._counts:
             latest = list(self._counts.items())[1 - _KEPT_WINDOWS :]
             counts = self._samples.counts(start, end) + self._absent.counts(start, end)
@@ -160,13 +214,15 @@ class Looks:
         return pd.Series(counts[:, NO_DATA] / np.maximum(counts.sum(axis=1), 1))
 
     def reactions(self) -> pd.DataFrame:
-        """Give each trial's `first_look`, at the first sample from the onset on, and two times.
+        """Give each trial's `first_look`, at the first sample from the onset on, and three times.
 
-        Both are for trials that start on the distractor and later reach the target. `rt_ms` is the
+        They are for trials that start on the distractor and later reach the target. `rt_ms` is the
         first sample on the target. `shift_ms` is the first after the last one on the distractor,
-        before that landing.
+        before that landing. `gap_ms` is the time between the two.
         """
-        return timing.reactions(self._samples, self._step_ms)
+        if self._reactions is None:
+            self._reactions = timing.reactions(self._samples, self._step_ms)
+        return self._reactions.copy()
 
     def stretches(self) -> pd.DataFrame:
         """Give each unbroken look, in order: its `row` of `trials`, `look, start_ms, end_ms`."""
@@ -194,7 +250,23 @@ class Looks:
 
         `attrs` counts the trials that were left out. `max_track_loss` replaces that of `read`.
         """
-        return usable(self, window_ms, bin_ms, max_track_loss).reset_index(drop=True)
+        return trial_table(self, window_ms, bin_ms, max_track_loss).reset_index(drop=True)
+
+
+def without_ends(looks: Looks) -> Looks:
+    """Give the looks for stretches that adjoin, since a sample may count in only one of those."""
+    other = copy.copy(looks)
+    other.include_end = False
+    return other
+
+
+def binned(
+    looks: Looks, window: tuple[float, float], bin_ms: float
+) -> list[tuple[Looks, tuple[float, float]]]:
+    """Give each bin, with the looks to ask about it. The last ends as the window does."""
+    *earlier, last = _bins_of(window, bin_ms, len(looks))
+    adjoining = without_ends(looks)
+    return [*((adjoining, span) for span in earlier), (looks, last)]
 
 
 def _two_pictures(looks: Looks, start: float, end: float) -> pd.DataFrame:
@@ -219,11 +291,10 @@ def require_samples(looks: Looks, start: float, end: float) -> None:
 def counted(looks: Looks, window: tuple[float, float]) -> pd.DataFrame:
     """Give every trial as a response whose two activations are its samples on the pictures."""
     require_samples(looks, *window)
-    trials = making_room(looks.trials, ["first_look", "rt_ms"])
+    reactions = looks.reactions()
+    trials = making_room(looks.trials, list(reactions))
     trials = trials.assign(keyword="target", candidates="target|distractor")
-    return trials.assign(
-        **_two_pictures(looks, *window), **looks.reactions()[["first_look", "rt_ms"]]
-    )
+    return trials.assign(**_two_pictures(looks, *window), **reactions)
 
 
 def notify_of_unrecorded(looks: Looks, window: tuple[float, float]) -> None:
@@ -235,46 +306,64 @@ def notify_of_unrecorded(looks: Looks, window: tuple[float, float]) -> None:
         )
 
 
-def exclusions(name: str, counts: Mapping[str, Any]) -> str:
-    report = (
-        f"{name}: of {counts['n_recorded']} trials, {counts['n_excluded_no_looks']} were excluded "
-        f"for having no look at either picture, and {counts['n_excluded_track_loss']} for track "
-        "loss."
-    )
-    if n_marked := counts["n_excluded_by_lab"]:
-        report += f" The lab itself marks {n_marked} as excluded; --keep-excluded keeps those."
-    return report
+def notify_of_exclusions(name: str, steps: pd.DataFrame) -> None:
+    if steps.n_trials.any():
+        notify(exclusions.in_words(name, steps))
 
 
-def usable(
-    looks: Looks, window_ms: Sequence[float], bin_ms: float | None, max_track_loss: float | None
+def unusable(looks: Looks, window: tuple[float, float], most_lost: float) -> dict[str, np.ndarray]:
+    """Give the three reasons for which a window excludes trials, each with its trials."""
+    has_no_look = looks.share(*window).isna().to_numpy()
+    is_lost = (looks.track_loss(*window) > most_lost).to_numpy()
+    are_few = exclusions.too_few(looks.trials, ~has_no_look & ~is_lost, looks.min_trials)
+    cell = "a child in a condition" if "condition" in looks.trials else "a child"
+    return {
+        NO_LOOK: has_no_look,
+        f"track loss over {100 * most_lost:g}% of the window": is_lost,
+        f"fewer than {looks.min_trials} usable trials for {cell}": are_few,
+    }
+
+
+def trial_table(
+    looks: Looks,
+    window_ms: Sequence[float],
+    bin_ms: float | None,
+    max_track_loss: float | None,
+    says_exclusions: bool = False,
 ) -> pd.DataFrame:
     """Give the usable trials or their bins, indexed by their row in `looks.trials`."""
     window = checked_window(window_ms)
     most_lost = looks.max_track_loss if max_track_loss is None else max_track_loss
     most_lost = p.checked("max_track_loss", most_lost, p.number(0, 1))
-    bins = [] if bin_ms is None else bins_of(window, bin_ms, len(looks))
-    with_looks = _with_a_look(counted(looks, window))
-    kept = with_looks[with_looks.track_loss <= most_lost]
+    bins = [] if bin_ms is None else binned(looks, window, bin_ms)
+    rows = counted(looks, window)
+    steps, is_kept = looks._steps_after(unusable(looks, window, most_lost))
+    kept, tally = rows[is_kept], exclusions.tally(steps, children_of(looks.trials)[is_kept])
     if not bins:
         notify_of_unrecorded(looks, window)
-    about = {
-        "window_ms": window,
-        "span_ms": looks.span_ms,
-        "max_track_loss": most_lost,
-        "n_recorded": len(looks) + looks._n_excluded,
-        "n_excluded_by_lab": looks._n_excluded,
-        "n_excluded_no_looks": len(looks) - len(with_looks),
-        "n_excluded_track_loss": len(with_looks) - len(kept),
-    }
     if kept.empty:
-        raise InputError(exclusions(looks._name, about))
+        raise InputError(exclusions.in_words(looks._name, tally))
+    if says_exclusions:
+        notify_of_exclusions(looks._name, tally)
     if bins:
         parts = (
-            _with_a_look(_two_pictures(looks, *span).loc[kept.index]).assign(time_ms=sum(span) / 2)
-            for span in bins
+            _with_a_look(_two_pictures(each, *span)[is_kept]).assign(time_ms=sum(span) / 2)
+            for each, span in bins
         )
         counts = pd.concat(parts).sort_index(kind="stable")
         kept = kept.loc[counts.index].assign(**{name: counts[name].to_numpy() for name in counts})
-    kept.attrs = about
+    *earlier, n_no_looks, n_lost, n_few = tally.n_trials.tolist()
+    n_by_lab = int(tally.n_trials[tally.reason == BY_LAB].sum())
+    kept.attrs = {
+        "window_ms": window,
+        "include_end": looks.include_end,
+        "span_ms": looks.span_ms,
+        "max_track_loss": most_lost,
+        "n_recorded": int(tally.n_trials_left[0]),
+        "n_excluded_by_lab": n_by_lab,
+        "n_excluded_on_request": sum(earlier) - n_by_lab,
+        "n_excluded_no_looks": n_no_looks,
+        "n_excluded_track_loss": n_lost,
+        "n_excluded_min_trials": n_few,
+    }
     return kept

@@ -13,10 +13,11 @@ import numpy as np
 import pandas as pd
 
 from .._io import parameters as p
+from .._io.names import making_room
 from .._io.plugins import blamed, imported
 from ..errors import InputError, notify, suggest
 from ..scoring import RULES, judge
-from .looking import Looks, checked_window, making_room, require_samples
+from .looking import Looks, checked_window, require_samples, unusable, without_ends
 
 Window: TypeAlias = tuple[float, float]
 Rule: TypeAlias = Callable[[Looks, Window], Any]
@@ -42,12 +43,12 @@ def logit(looks: Looks, window_ms: Window) -> pd.Series:
 
 
 def baseline(looks: Looks, window_ms: Window) -> pd.Series:
-    return looks.share(*window_ms) - looks.share(-math.inf, 0)
+    return looks.share(*window_ms) - without_ends(looks).share(-math.inf, 0)
 
 
 def _reaction(column: str, looks: Looks, window_ms: Window) -> pd.Series:
     times = looks.reactions()[column]
-    return times.where(times.between(*window_ms, inclusive="left"))
+    return times.where(times.between(*window_ms, inclusive="both" if looks.include_end else "left"))
 
 
 def _built_in(theta_abs: float) -> dict[str, Rule]:
@@ -136,12 +137,13 @@ def score_trials(
         rules: Each is a function of the looks and the window, `module:function`, or a name:
             `fuzzy`, `crisp`, `threshold`, `logit`, `baseline`, `rt` or `shift`. To choose what
             the `rule` column calls them, give a mapping from names to those.
-        window_ms: Start (included) and end (not included), counted from the word's onset.
+        window_ms: Start and end, counted from the word's onset.
         theta_abs: The share of looking that `threshold` needs. `"threshold 0.8"` has its own.
 
     Returns:
         The columns of `looks.trials`, `rule` and `score`. A trial has no row where the rule gives
-        NaN, and none at all if it loses more of the window than `looks.max_track_loss`.
+        NaN, and none at all if it loses more of the window than `looks.max_track_loss`, or if
+        its child has fewer than `looks.min_trials` in its condition.
 
     >>> samples = pd.DataFrame({"participant": "anna", "trial": 1, "time_ms": [0, 100, 200, 300]})
     >>> samples["look"] = ["distractor", "target", "target", "target"]
@@ -164,7 +166,8 @@ def score_trials(
         raise InputError("There is no trial to score. Were they all excluded?")
     require_samples(looks, *window)
     trials = making_room(looks.trials, ["rule", "score"])
-    is_tracked = (looks.track_loss(*window) <= looks.max_track_loss).to_numpy()
+    _, is_lost, are_few = unusable(looks, window, looks.max_track_loss).values()
+    is_tracked = ~is_lost & ~(are_few & (looks.min_trials > 1))
     tables = []
     for name, rule in functions.items():
         scores = apply_rule(name, rule, looks, window)

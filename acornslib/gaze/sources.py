@@ -1,7 +1,7 @@
 """From what a user names (files, datasets or a DataFrame) to one set of samples."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
@@ -15,21 +15,30 @@ from .._io.download import Source, fetch
 from .._io.files import StrPath, expanded
 from .._io.names import tidied
 from .._io.tables import read_table, table_of
-from ..errors import InputError, notify, progress, some_of
-from . import icharts, peekbank, tracker
-from .looks import LOOKS
+from ..errors import InputError, notify, once_for_all, progress, some_of
+from . import coordinates, icharts, peekbank, tracker
+from .onsets import from_onsets
+from .reading import Reading
 from .samples import TRIAL, Samples, joined
-from .times import unit_ms
+from .sheets import Sheet, Sheets
 from .visits import excluded_by_notes, name_visits, part_repeats
 
 Gaze: TypeAlias = StrPath | pd.DataFrame | Sequence[StrPath | pd.DataFrame]
-NAMED = {  # Ferguson, Graf & Waxman (2014), as the eyetrackingR package has them
-    "eyetrackingr:word_recognition": Source(
+EYETRACKINGR = "eyetrackingr:word_recognition"
+NAMED = {
+    EYETRACKINGR: Source(  # Ferguson, Graf & Waxman (2014), as the eyetrackingR package has them
         "eyetrackingr/word_recognition.rda",
         "https://raw.githubusercontent.com/jwdink/eyetrackingR/"
         "de7e8efda3d4d81e32de2d2a44268ba96cf6947a/data/word_recognition.rda",
         "83eb1a1983880118462963c2a70339c3000aa1eabd32c08aa0ac7245948c0438",
-    )
+    ),
+    "datawiz:pomper_saffran_2016": Source(  # the raw iChart that its authors gave to Peekbank
+        "datawiz/pomper_saffran_2016_raw_datawiz.txt",
+        "https://raw.githubusercontent.com/peekbank/peekbank-data-import/"
+        "8e611a6f3c3f800ec0a46b5035eb7514874350ca/data/pomper_saffran_2016/full_dataset/"
+        "pomper_saffran_2016_raw_datawiz.txt",
+        "ce5ae3156c2e4cf77b244b2cf505d8cf63a78a2708d2b1b1c0887f188227b764",
+    ),
 }
 _HINTS = [*tracker.HINTS, *icharts.HINTS]
 
@@ -53,23 +62,40 @@ def name_of(gaze: Gaze) -> str:
     return some_of(names, 2)
 
 
-def _table(source: StrPath | pd.DataFrame, renamed: Mapping[str, str]) -> Table:
-    known = [*tracker.COLUMNS, *renamed.values()]
+def _known(reading: Reading) -> list[str]:
+    return [*tracker.COLUMNS, *(x for role in reading.columns for x in reading.columns_of(role))]
+
+
+def _table(source: StrPath | pd.DataFrame, reading: Reading) -> Table:
+    from .._io import pieces  # as with `stacks`, its libraries are slow to import
+
     if isinstance(source, pd.DataFrame):
-        return table_of(source, known)
+        return table_of(source, _known(reading))
     path = fetch(NAMED[str(source)]) if str(source) in NAMED else Path(source)
-    table = read_table(path, required=[], optional=known, hints=_HINTS)
+    if pieces.is_long(path):
+        numbers = [x for role in ("time", "duration", "x", "y") for x in reading.columns_of(role)]
+        return pieces.read_long(path, _known(reading), _HINTS, [*tracker.TIMES, *numbers])
+    table = read_table(path, required=[], optional=_known(reading), hints=_HINTS)
     if str(source) in NAMED:
         table.source = str(source)
+    if str(source) == EYETRACKINGR:
         table.frame["age_months"] = table.frame["Age"]
     return table
 
 
+def _read_coded(
+    table: Table, file: np.ndarray, lines: np.ndarray, reading: Reading, sheets: Sheets
+) -> list[Samples]:
+    if reading.areas or reading.mirror:
+        raise InputError(f"{table.source} codes target and distractor: it takes no area or mirror.")
+    roles = {"participant": "Sub Num"} | icharts.usual_columns(table) | dict(reading.columns)
+    table = sheets.joined(table, roles)
+    names = icharts.find_layout(table, reading.columns)
+    return icharts.read_coded(table, names, reading.codes, reading.time_unit, file, lines)
+
+
 def _alike_icharts(
-    sources: Sequence[StrPath | pd.DataFrame],
-    renamed: Mapping[str, str],
-    codes: Mapping[str, str],
-    time_unit: str | None,
+    sources: Sequence[StrPath | pd.DataFrame], reading: Reading, sheets: Sheets
 ) -> dict[Path, Samples]:
     """Read iCharts that share a header at once, for speed.
 
@@ -77,18 +103,54 @@ def _alike_icharts(
     """
     paths = [Path(x) for x in sources if not isinstance(x, pd.DataFrame)]
     found: dict[Path, Samples] = {}
-    if len(paths) < 2:
+    if len(paths) < 2 or "time" in reading.columns:
         return found
     from .._io.stacks import read_stack, stacks  # its libraries are slow to import
 
     for stack in stacks(paths, icharts.has_frames):
         with suppress(ValueError):
-            table, file, lines = read_stack(stack, [*tracker.COLUMNS, *renamed.values()], _HINTS)
-            names = icharts.find_layout(table, renamed)
-            if names and "time" not in names and len(set(file)) == len(stack):
-                each = icharts.read_coded(table, names, codes, time_unit, file, lines)
+            table, file, lines = read_stack(stack, _known(reading), _HINTS)
+            is_long = {"time", "aoi"} <= icharts.usual_columns(table).keys()
+            is_wide = icharts.is_coded(table, reading.columns) and not is_long
+            if is_wide and len(set(file)) == len(stack):
+                each = _read_coded(table, file, lines, reading, sheets)
                 found |= {path: x for path, x in zip(stack, each, strict=True) if len(x.trial)}
     return found
+
+
+def _read_file(source: StrPath | pd.DataFrame, reading: Reading, sheets: Sheets) -> _Part:
+    tables = [_table(source, reading)]  # to be handed over, so that its coordinates can be freed
+    name, lines = tables[0].source, tables[0].frame.index
+    if icharts.is_coded(tables[0], reading.columns):
+        one_file = np.zeros(len(lines), np.int8)
+        (samples,) = _read_coded(tables.pop(), one_file, lines.to_numpy(), reading, sheets)
+        return _Part(name, "coded", samples)
+    stem = None if isinstance(source, pd.DataFrame) else Path(name.removesuffix(".gz")).stem
+    return _Part(name, "tracked", tracker.read_tracked(tables.pop(), stem, reading, sheets))
+
+
+def _read_peekbank(name: str, sheets: Sheets) -> _Part:
+    samples, source = peekbank.read_dataset(name), f"peekbank:{name}"
+    table = sheets.joined(Table(samples.trials, source), {x: x for x in ("participant", "child")})
+    added = {x: table.as_given(x) for x in table.frame if x not in samples.trials}
+    return _Part(source, "peekbank", samples._replace(trials=samples.trials.assign(**added)))
+
+
+def _parts(gaze: Gaze, reading: Reading) -> Iterator[_Part]:
+    given = {"participants": reading.participants, "trials": reading.trials}
+    sheets = Sheets(*(x if x is None else Sheet(x, of, _known(reading)) for of, x in given.items()))
+    alike = _alike_icharts(_listed(gaze), reading, sheets)
+    for source in _listed(gaze):
+        if isinstance(source, pd.DataFrame):
+            yield _read_file(source, reading, sheets)
+        elif datasets := peekbank.datasets_in(str(source)):
+            yield from (_read_peekbank(name, sheets) for name in datasets)
+        elif Path(source) in alike:
+            yield _Part(str(Path(source)), "coded", alike[Path(source)])
+        else:
+            yield _read_file(source, reading, sheets)
+    for sheet in filter(None, sheets):
+        sheet.notify_of_unused()
 
 
 def _coding(parts: Sequence[_Part]) -> pd.DataFrame:
@@ -130,70 +192,46 @@ def _check_overlap(trials: pd.DataFrame, source: pd.Series) -> None:
         notify(f"Participants in several sources were each taken as one: {some_of(shared, 5)}.")
 
 
-def read_samples(
-    gaze: Gaze,
-    onset_ms: float,
-    targets: Mapping[str, str] | None,
-    columns: Mapping[str, str] | None,
-    codes: Mapping[str, str] | None,
-    time_unit: str | None,
-    keep_excluded: bool,
-    keep_notes: Sequence[str] | None,
-) -> Samples:
-    """Read every source, with its times counted from the word's onset."""
-
-    def mapping(name: str, given: Mapping[str, str] | None, convert: p.Converter) -> dict[str, str]:
-        return dict(p.checked(name, given or None, p.optional(p.pairs(convert))) or ())
-
-    onset_ms = p.checked("onset_ms", onset_ms, p.number())
-    p.checked("time_unit", time_unit, p.optional(unit_ms))
-    notes = [keep_notes] if isinstance(keep_notes, str) else keep_notes  # a note may hold commas
-    notes = p.checked("keep_notes", notes or None, p.optional(p.several(p.text))) or ()
-    keep_excluded = p.checked("keep_excluded", keep_excluded, p.flag)
-    targets, columns = mapping("targets", targets, p.text), mapping("columns", columns, p.text)
-    codes = mapping("codes", codes, lambda look: p.one_of(*LOOKS)(p.text(look).lower()))
-    p.refuse_unknown(columns, tracker.ROLES, "role for a column")
-
-    alike = _alike_icharts(_listed(gaze), columns, codes, time_unit)
-
-    def read_file(source: StrPath | pd.DataFrame) -> _Part:
-        if not isinstance(source, pd.DataFrame) and Path(source) in alike:
-            return _Part(str(Path(source)), "coded", alike[Path(source)])
-        table = _table(source, columns)
-        if names := icharts.find_layout(table, columns):
-            one_file = np.zeros(len(table.frame), np.int8)
-            lines = table.frame.index.to_numpy()
-            (samples,) = icharts.read_coded(table, names, codes, time_unit, one_file, lines)
-            return _Part(table.source, "coded", samples)
-        samples = tracker.read_tracked(table, targets, columns, codes, time_unit, keep_excluded)
-        return _Part(table.source, "tracked", samples)
-
-    def read_each() -> Iterator[_Part]:
-        for source in _listed(gaze):
-            datasets = (
-                None if isinstance(source, pd.DataFrame) else peekbank.datasets_in(str(source))
-            )
-            if datasets is None:
-                yield read_file(source)
-            for name in datasets or []:
-                yield _Part(f"peekbank:{name}", "peekbank", peekbank.read_dataset(name))
-
-    parts = list(progress(read_each(), "Reading gaze"))
-    kinds = {part.kind for part in parts}
-    if kinds == {"peekbank"} and (targets or columns or codes or time_unit not in (None, "ms")):
-        raise InputError("Peekbank's datasets take no targets, columns, codes or time unit.")
-    if targets and "tracked" not in kinds:
+def _check_use(reading: Reading, kinds: set[str]) -> None:
+    of_files = reading.targets, reading.columns, reading.codes, reading.mirror
+    if kinds == {"peekbank"} and (any(of_files) or reading.time_unit not in (None, "ms")):
+        raise InputError(
+            "Peekbank's datasets take no targets, columns, codes, mirror or time unit."
+        )
+    if reading.targets and "tracked" not in kinds:
         notify("targets was not used: a hand-coded file says where the target is.")
-    if onset_ms and kinds != {"tracked"}:
+    if reading.onset_ms and kinds != {"tracked"}:
+        shift = (
+            reading.onset_ms if isinstance(reading.onset_ms, str) else f"{reading.onset_ms:g} ms"
+        )
         notify(
             "Peekbank's and hand-coded times already count from the word's onset. onset_ms moves "
-            f"that by {onset_ms:g} ms: give 0, unless you mean to."
+            f"that by {shift}: give 0, unless you mean to."
         )
+
+
+def our_names(reading: Reading) -> dict[str, str]:
+    """Give the column of `trials` that stands for each of a file's own."""
+    ours = {"Sub Num": "child", "Months": "age_months", "Target Image": "item"}
+    ours |= dict.fromkeys(["ParticipantName", "administration_id"], "participant")
+    ours |= dict.fromkeys(["Tr Num", "Trial Number", "trial_id"], "trial")
+    return ours | {name: role for role, name in reading.columns.items()}
+
+
+def read_samples(gaze: Gaze, reading: Reading) -> Samples:
+    """Read every source, with its times counted from the word's onset."""
+    p.refuse_unknown(reading.columns, tracker.ROLES, "role for a column")
+    coordinates.check_options(reading)
+    with once_for_all([str(x) for x in _listed(gaze) if not isinstance(x, pd.DataFrame)]):
+        parts = list(progress(_parts(gaze, reading), "Reading gaze"))
+    kinds = {part.kind for part in parts}
+    _check_use(reading, kinds)
     coding = _coding(parts)
     samples = _join(parts, coding)
-    if "coded" in kinds and not keep_excluded:
-        is_noted = excluded_by_notes(coding.note, notes, name_of(gaze))
+    del parts  # they are as large as the whole
+    if "coded" in kinds and not reading.keep_excluded:
+        is_noted = excluded_by_notes(coding.note, reading.keep_notes, name_of(gaze))
         samples.trials.loc[coding.note.notna(), "excluded"] = False  # as are all that stay
         samples = samples._replace(is_excluded=samples.is_excluded | is_noted)
-    np.subtract(samples.time_ms, onset_ms, out=samples.time_ms)
-    return samples._replace(is_excluded=False) if keep_excluded else samples
+    samples = from_onsets(samples, name_of(gaze), reading)
+    return samples._replace(is_excluded=False) if reading.keep_excluded else samples

@@ -16,8 +16,9 @@ from ..errors import InputError, notify, refuse
 PEEKBANK_STEP_MS = 25.0  # Peekbank resamples all its data to 40 Hz
 LOOK_STEP_MS = 1.0  # a look with an end counts as a sample for each ms
 _UNITS_MS = {"s": 1000.0, "ms": 1.0, "us": 0.001}
-_ENOUGH_STEPS = 8  # to tell one trial's rate
+ENOUGH_STEPS = 8  # to tell one trial's rate
 _JUDGED_STEPS = 256  # of each trial; more would only take time
+_MOST_REPEATED = 0.75  # of a trial's times; more is no jitter, but a second copy
 _JITTERY_MS = 80  # quicker rows are samples however uneven, as a webcam's are
 
 
@@ -94,7 +95,7 @@ def _check_clocks(
     table: Table, column: str, steps: pd.DataFrame, lasts: np.ndarray, has_unit: bool, is_runs: bool
 ) -> None:
     """A trial with few rows is judged with its participant's other such trials."""
-    has_enough = steps.groupby("trial").step.transform("size") >= _ENOUGH_STEPS
+    has_enough = steps.groupby("trial").step.transform("size") >= ENOUGH_STEPS
     steps["clock"] = steps.trial.where(has_enough, -1 - pd.factorize(steps.who)[0])
     if not is_runs:
         _refuse_uneven(table.source, steps)
@@ -126,12 +127,24 @@ def _lengths_of_looks(
     return np.fmin(length, to_next) / LOOK_STEP_MS
 
 
+def _is_jitter(trial: np.ndarray, order: slice | np.ndarray, is_repeat: np.ndarray) -> np.ndarray:
+    """Tell which steps repeat a time in neighbouring rows, in a trial whose times mostly differ."""
+    trial = trial[order]
+    is_first_repeat = is_repeat & ~np.append(False, is_repeat[:-1])
+    n_repeats, n_repeated = (
+        np.bincount(trial[1:][x], minlength=trial.max() + 1) for x in (is_repeat, is_first_repeat)
+    )
+    is_copy = n_repeated > _MOST_REPEATED * (np.bincount(trial) - n_repeats)
+    are_neighbours = isinstance(order, slice) or np.diff(order) == 1
+    return is_repeat & are_neighbours & ~is_copy[trial[1:]]
+
+
 def read_times(
     table: Table, names: Mapping[str, str], trial: np.ndarray, unit: str | None
 ) -> tuple[np.ndarray, np.ndarray | None, float]:
     """Return each row's time in ms, its number of samples if it has several, and their step."""
     column, length = names["time"], None
-    time = table.numbers(column).to_numpy(copy=True)
+    time = table.numbers(column).to_numpy()
     table.flag_cells(~np.isfinite(time), column, "Each sample needs a time.")
     if "length" in names and "length" in table:
         length = table.numbers("length").to_numpy()
@@ -150,9 +163,13 @@ def read_times(
         placed[order] = np.insert(within, 0 if later else len(values), otherwise)
         return placed
 
-    advice = "That time occurs twice in one trial. Do two trials share a name?"
-    table.flag_cells(rows(steps == 0, later=True), column, advice)
-    if {"end", "duration"} & names.keys():
+    is_repeat, is_looks = same_trial & (steps == 0), bool({"end", "duration"} & names.keys())
+    if is_repeat.any():
+        if length is None and not is_looks:
+            is_repeat &= ~_is_jitter(trial, order, is_repeat)
+        advice = "That time occurs twice in one trial. Do two trials share a name?"
+        table.flag_cells(rows(is_repeat, later=True), column, advice)
+    if is_looks:
         to_next = rows(steps, later=False, otherwise=np.nan)
         return time, _lengths_of_looks(table, names, time, to_next, unit), LOOK_STEP_MS
     if length is not None:

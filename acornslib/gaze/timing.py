@@ -5,18 +5,11 @@ import pandas as pd
 
 from .looks import DISTRACTOR, LOOKS, NO_DATA, TARGET
 from .samples import Samples
-from .times import early_steps, in_order
+from .times import ENOUGH_STEPS, early_steps, in_order
 
 _GAP = 1.5  # steps; a longer wait for the next sample is a gap in the record
+_JITTERY_GAP = 3.5  # the same, on a clock that stamps up to three samples with one time
 _JITTER = 0.1  # steps
-_ENOUGH_STEPS = 8
-
-
-def _in_order(samples: Samples) -> pd.DataFrame:
-    length = 1 if samples.length is None else samples.length
-    rows = {"row": samples.trial, "start_ms": samples.time_ms, "look": samples.look, "n": length}
-    order = np.lexsort((samples.time_ms, samples.trial))
-    return pd.DataFrame(rows).iloc[order].reset_index(drop=True)
 
 
 def steps_ms(samples: Samples) -> np.ndarray:
@@ -33,7 +26,7 @@ def steps_ms(samples: Samples) -> np.ndarray:
     usual = each.transform("quantile", 0.5, interpolation="lower")
     measured = early.step.where(early.step <= _GAP * usual).groupby(early.trial).mean()
     typical = measured.median()
-    measured = measured.mask((each.size() < _ENOUGH_STEPS) & (measured > _GAP * typical))
+    measured = measured.mask((each.size() < ENOUGH_STEPS) & (measured > _GAP * typical))
     steps = measured.reindex(range(len(samples.trials))).to_numpy(copy=True)
     if samples.length is not None:  # a row of several samples has its step already
         is_run = samples.length > 1
@@ -41,17 +34,38 @@ def steps_ms(samples: Samples) -> np.ndarray:
     return pd.Series(steps).fillna(pd.Series(steps).median()).to_numpy()
 
 
+def _longest_waits(samples: Samples, order: slice | np.ndarray, step_ms: np.ndarray) -> np.ndarray:
+    """Give the longest time from one of a trial's samples to the next that is no gap."""
+    trial, time_ms = samples.trial[order], samples.time_ms[order]
+    waits = _GAP * step_ms
+    if samples.length is None:
+        repeating = trial[1:][(time_ms[1:] == time_ms[:-1]) & (trial[1:] == trial[:-1])]
+        waits[repeating] = _JITTERY_GAP * step_ms[repeating]
+    return waits
+
+
+def _ends_of_runs(samples: Samples, order: slice | np.ndarray, step_ms: np.ndarray) -> np.ndarray:
+    """Tell which rows, in order, are followed by a gap or end their trial."""
+    trial, waits = samples.trial[order], np.diff(samples.time_ms[order], append=np.inf)
+    if samples.length is not None:
+        waits -= step_ms[trial] * (samples.length[order] - 1)
+    is_last = np.diff(trial, append=-1) != 0
+    return is_last | ~(waits <= _longest_waits(samples, order, step_ms)[trial])
+
+
 def absences(samples: Samples, step_ms: np.ndarray) -> Samples:
     """Give the samples that a trial lacks, within the time that its study covers, as missing."""
+    if not len(samples.trial) or np.isnan(step_ms).all():
+        return Samples(samples.trials, samples.trial[:0], samples.time_ms[:0], samples.look[:0])
     order = in_order(samples.trial, samples.time_ms)
-    trial, start = samples.trial[order], samples.time_ms[order]
-    if not len(trial) or np.isnan(step_ms).all():
-        return Samples(samples.trials, trial[:0], start[:0], samples.look[:0])
+    ends = np.flatnonzero(_ends_of_runs(samples, order, step_ms))
+    trial, times = samples.trial[order][ends], samples.time_ms[order]
     step = step_ms[trial]
-    end = start + step * (1 if samples.length is None else samples.length[order])
+    start = times[np.append(0, ends[:-1] + 1)]  # of each run of samples with no gap
+    end = times[ends] + step * (1 if samples.length is None else samples.length[order][ends])
     is_last = np.append(trial[1:] != trial[:-1], True)
     first, last = np.flatnonzero(np.roll(is_last, 1)), np.flatnonzero(is_last)
-    inner = np.flatnonzero(~is_last[:-1] & (start[1:] - end[:-1] > (_GAP - 1) * step[:-1]))
+    inner = np.flatnonzero(~is_last)
 
     studies = samples.trials.get("dataset", pd.Series("", samples.trials.index)).fillna("")
     study = studies.to_numpy()[trial[first]]
@@ -68,16 +82,18 @@ def absences(samples: Samples, step_ms: np.ndarray) -> Samples:
 
 
 def stretches(samples: Samples, step_ms: np.ndarray) -> pd.DataFrame:
-    rows = _in_order(samples)
-    step = step_ms[rows.row]
-    rows["end_ms"] = rows.start_ms + step * rows.n
-    before = rows.shift()
-    follows = rows.start_ms - before.end_ms <= (_GAP - 1) * step
-    goes_on = follows & (rows.row == before.row) & (rows.look == before.look)
-    first = rows[~goes_on].reset_index(drop=True)
-    return first[["row", "look", "start_ms"]].assign(
-        look=pd.Categorical.from_codes(first.look, LOOKS),
-        end_ms=rows.end_ms[~goes_on.shift(-1, fill_value=False)].to_numpy(),
+    order = in_order(samples.trial, samples.time_ms)
+    trial, time_ms, look = samples.trial[order], samples.time_ms[order], samples.look[order]
+    is_end = _ends_of_runs(samples, order, step_ms) | (np.diff(look, append=-1) != 0)
+    first, last = np.flatnonzero(np.roll(is_end, 1)), np.flatnonzero(is_end)
+    n_in_last = 1 if samples.length is None else samples.length[order][last]
+    return pd.DataFrame(
+        {
+            "row": trial[first],
+            "look": pd.Categorical.from_codes(look[first], LOOKS),
+            "start_ms": time_ms[first],
+            "end_ms": time_ms[last] + step_ms[trial[last]] * n_in_last,
+        }
     )
 
 
@@ -104,17 +120,16 @@ def reactions(samples: Samples, step_ms: np.ndarray) -> pd.DataFrame:
         last_early, trial[is_early], (samples.time_ms + samples.step_ms * n_later)[is_early]
     )
     seen_at = earliest(is_late)
-    first[(seen_at >= (1 - _JITTER) * step_ms) & (seen_at - last_early > _GAP * step_ms)] = NO_DATA
+    longest = _longest_waits(samples, in_order(trial, samples.time_ms), step_ms)
+    first[(seen_at >= (1 - _JITTER) * step_ms) & (seen_at - last_early > longest)] = NO_DATA
     landing = earliest(is_late & (look == TARGET))
     is_before = is_late & (look == DISTRACTOR) & (time_ms < landing[trial])
     last_on_distractor = np.full(n_trials, -np.inf)
     np.maximum.at(last_on_distractor, trial[is_before], time_ms[is_before])
-    leaving = earliest(is_late & (time_ms > last_on_distractor[trial]))
+    leaving = np.fmin(earliest(is_late & (time_ms > last_on_distractor[trial])), landing)
     has_shifted = (first == DISTRACTOR) & np.isfinite(landing)
+    landing, leaving = (np.where(has_shifted, x, np.nan) for x in (landing, leaving))
+    times = {"rt_ms": landing, "shift_ms": leaving, "gap_ms": landing - leaving}
     return pd.DataFrame(
-        {
-            "first_look": pd.Series(np.array(LOOKS)[first], dtype=str),
-            "rt_ms": np.where(has_shifted, landing, np.nan).round(6),
-            "shift_ms": np.where(has_shifted, leaving, np.nan).round(6),
-        }
-    )
+        {"first_look": pd.Series(np.array(LOOKS)[first], dtype=str), **times}
+    ).round(6)

@@ -6,10 +6,12 @@ import numpy as np
 import pandas as pd
 
 from .._io import parameters as p
+from .._io.names import making_room
 from .._io.tables import column_names
 from ..errors import notify, refuse
-from .looking import Looks, bins_of, checked_window, counted, exclusions, making_room, usable
+from .looking import Looks, binned, checked_window, counted, trial_table
 from .looks import LOOKS
+from .reading import Exclude, Reading, SheetSource
 from .rules import Rule, Rules, apply_rule, find_rules
 from .samples import ABOUT, TRIAL, Samples
 from .sources import Gaze, name_of, read_samples
@@ -32,10 +34,10 @@ def _with_scores(
     """Add a column for each rule. A row that is a bin has that bin for its window."""
     window = table.attrs["window_ms"]
     scores = {name: np.full(len(table), np.nan) for name in rules}
-    for span in [window] if bin_ms is None else bins_of(window, bin_ms, len(looks)):
+    for each, span in [(looks, window)] if bin_ms is None else binned(looks, window, bin_ms):
         rows = slice(None) if bin_ms is None else (table.time_ms == sum(span) / 2).to_numpy()
         for name, rule in rules.items():
-            scores[name][rows] = apply_rule(name, rule, looks, span)[table.index[rows]]
+            scores[name][rows] = apply_rule(name, rule, each, span)[table.index[rows]]
     for name in (name for name in scores if np.isnan(scores[name]).all()):
         notify(f"The rule {name} scores no trial from {window[0]:g} to {window[1]:g} ms.")
     return making_room(table, list(rules)).assign(**scores)
@@ -44,7 +46,7 @@ def _with_scores(
 def read_gaze(
     path: Gaze,
     *,
-    onset_ms: float,
+    onset_ms: float | str,
     window_ms: Sequence[float],
     targets: Mapping[str, str] | None = None,
     max_track_loss: float = 1.0,
@@ -56,22 +58,32 @@ def read_gaze(
     rules: Rules | None = None,
     theta_abs: float = 0.7,
     keep_notes: Sequence[str] | None = None,
+    trials: SheetSource | None = None,
+    participants: SheetSource | None = None,
+    areas: Mapping[str, Sequence[float]] | None = None,
+    lost: float | Sequence[float] | None = None,
+    mirror: bool = False,
+    exclude: Exclude | None = None,
+    min_trials: int = 1,
+    include_end: bool = False,
 ) -> pd.DataFrame:
     """Read looking-while-listening data into trials, for `score` and `compare`.
 
     Args:
         path: A file or a DataFrame in eyetrackingR's, Peekbank's, iCoder's or peyecoder's layout,
             or in that of `read_looks`. Or a name, which downloads its data: `peekbank:NAME`,
-            `peekbank` for all 44 datasets, or `eyetrackingr:word_recognition`. Or a list of these.
+            `peekbank` for all 44 datasets, `eyetrackingr:word_recognition` or
+            `datawiz:pomper_saffran_2016`. Or a list of these.
         onset_ms: When the word starts, on the file's clock. In Peekbank and hand-coded files it
-            is 0.
-        window_ms: Start (included) and end (not included), counted from the onset.
+            is 0. Or the name of a column, of the looks or of `trials`, with each trial's own.
+        window_ms: Start and end, counted from the onset. See `include_end`.
         targets: For eyetrackingR's layout with no `Target` column: the picture that each item
             names.
         max_track_loss: Exclude trials that lose a larger share of the window's samples.
         columns: Your own column names, by role: `participant`, `trial`, `item`, `time`, `aoi`,
             `track_loss`, `target`, `distractor`, `excluded`, `child`, `dataset`, `age_months`,
-            `condition`. Where a row is a look, `end` or `duration`; `end` may be `next`.
+            `condition`. Where a row is a look, `end` or `duration`; `end` may be `next`. For
+            coordinates, `x` and `y`, each with one column or one for each eye: `LeftX+RightX`.
         codes: What labels of your own mean: `target`, `distractor`, `other` or `missing`.
         time_unit: The unit of the file's clock: `s`, `ms`, `us`, or a rate such as `30fps`. If
             unset it is ms, and a sampling rate that no study has is an error. The onset and the
@@ -82,21 +94,30 @@ def read_gaze(
         rules: Add a column of scores for each of these, as `score_trials` takes them.
         theta_abs: The share of looking that the rule `threshold` needs.
         keep_notes: Prescreening notes that exclude no trial.
+        trials: A sheet of trials, as a file or a DataFrame, joined on the columns that it shares
+            with the looks. If they have no column for the trial, its onsets cut them into trials.
+        participants: A sheet of children, joined in the same way.
+        areas: For coordinates: each picture's name, with two corners, `(x0, y0, x1, y1)`.
+        lost: The tracker's value for no eye, such as -1. An empty cell is that too.
+        mirror: Swap the looks left and right, for coders who faced the child.
+        exclude: Leave out the trials with some value: `["include=no"]`, or `{"include": "no"}`.
+        min_trials: Exclude a child from a condition in which she has fewer usable trials.
+        include_end: Count the sample that lies on the window's end.
 
     Returns:
         A row for each usable trial, with `participant, trial, item`; `child, dataset, age_months,
         condition` where the source has them, and its other columns that are constant within
         trials; `keyword, candidates, act_target, act_distractor, track_loss`; `first_look`, at the
-        first sample from the onset on; and `rt_ms`, which is the time of the first sample on the
-        target if that look was at the distractor. `attrs` counts the excluded trials.
+        first sample from the onset on; and `rt_ms, shift_ms, gap_ms`, as in `Looks.reactions`.
+        `attrs` counts the excluded trials.
 
     >>> looks = pd.DataFrame({"participant": "anna", "trial": 1, "time_ms": [0, 100, 200, 300]})
     >>> looks["look"] = ["distractor", "missing", "target", "target"]
-    >>> read_gaze(looks, onset_ms=0, window_ms=(0, 400)).iloc[:, -5:]
-       act_target  act_distractor  track_loss  first_look  rt_ms
-    0         2.0             1.0        0.25  distractor  200.0
+    >>> read_gaze(looks, onset_ms=0, window_ms=(0, 400)).iloc[:, -7:]
+       act_target  act_distractor  track_loss  first_look  rt_ms  shift_ms  gap_ms
+    0         2.0             1.0        0.25  distractor  200.0     100.0   100.0
     """
-    max_track_loss = p.checked("max_track_loss", max_track_loss, p.number(0, 1))
+    reading = Reading.among(locals())
     checked_window(window_ms)
     functions = find_rules(rules, theta_abs) if rules else {}
     refuse(
@@ -104,27 +125,28 @@ def read_gaze(
         for name in functions
         if name in _OUR_COLUMNS or name.startswith("act_")
     )
-    samples = read_samples(
-        path, onset_ms, targets, columns, codes, time_unit, keep_excluded, keep_notes
-    )
-    looks = Looks(samples, name_of(path), max_track_loss)
-    table = usable(looks, window_ms, bin_ms, max_track_loss)
-    if any(n for name, n in table.attrs.items() if name.startswith("n_excluded")):
-        notify(exclusions(name_of(path), table.attrs))
-    table.attrs = {"onset_ms": float(onset_ms), **table.attrs}
+    looks = Looks(read_samples(path, reading), name_of(path), reading)
+    table = trial_table(looks, window_ms, bin_ms, None, says_exclusions=True)
+    table.attrs = {"onset_ms": reading.onset_ms, **table.attrs}
     return _with_scores(table, looks, functions, bin_ms).reset_index(drop=True)
 
 
 def read_looks(
     path: Gaze,
     *,
-    onset_ms: float,
+    onset_ms: float | str,
     targets: Mapping[str, str] | None = None,
     columns: Mapping[str, str] | None = None,
     codes: Mapping[str, str] | None = None,
     time_unit: str | None = None,
     keep_excluded: bool = False,
     keep_notes: Sequence[str] | None = None,
+    trials: SheetSource | None = None,
+    participants: SheetSource | None = None,
+    areas: Mapping[str, Sequence[float]] | None = None,
+    lost: float | Sequence[float] | None = None,
+    mirror: bool = False,
+    exclude: Exclude | None = None,
 ) -> pd.DataFrame:
     """Read gaze sample by sample, to edit it. See `read_gaze`.
 
@@ -133,16 +155,7 @@ def read_looks(
         `distractor`, `other` or `missing`), and the file's columns that are constant within trials.
         Text is categorical.
     """
-    return Looks.read(
-        path,
-        onset_ms=onset_ms,
-        targets=targets,
-        columns=columns,
-        codes=codes,
-        time_unit=time_unit,
-        keep_excluded=keep_excluded,
-        keep_notes=keep_notes,
-    ).samples()
+    return Looks.read(**locals()).samples()
 
 
 def count_looks(samples: pd.DataFrame, *, window_ms: Sequence[float]) -> pd.DataFrame:
@@ -158,4 +171,4 @@ def count_looks(samples: pd.DataFrame, *, window_ms: Sequence[float]) -> pd.Data
     trials = trials.astype(dict.fromkeys(trials.select_dtypes("category"), str))
     look = pd.Index(LOOKS).get_indexer(samples.look)
     rows = Samples(trials, trial.to_numpy(), samples.time_ms.to_numpy(), look)
-    return counted(Looks(rows, "The DataFrame"), checked_window(window_ms))
+    return counted(Looks(rows, "The DataFrame", Reading()), checked_window(window_ms))

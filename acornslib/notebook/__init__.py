@@ -1,7 +1,7 @@
 """What a chapter needs and an analysis does not: parameters, stored results and computed prose."""
 
 from .chapter import Chapter, Landmarks, start
-from .prose import direction, escape, estimate, listing, percent, say, speech_label, table
+from .prose import direction, download, escape, estimate, listing, percent, say, speech_label, table
 from .stored import read_stored
 from .verdicts import check_texts, tally, verdict_counts, verdict_table
 
@@ -10,6 +10,7 @@ __all__ = [
     "Landmarks",
     "check_texts",
     "direction",
+    "download",
     "escape",
     "estimate",
     "listing",

@@ -62,10 +62,11 @@ class Chapter:
     """
 
     def __init__(self, name: str, options: Mapping[str, Any], namespace: Mapping[str, Any]) -> None:
-        self.front_end, self.settings, self.design = sort_options(options)
         self._name, self._namespace = name, namespace
         self._said_computed = False
         self.notices: list[str] = []
+        _show_notices_on_the_page(self.notices)
+        self.front_end, self.settings, self.design = sort_options(options)
 
     @property
     def options(self) -> dict[str, Any]:
@@ -205,14 +206,9 @@ def start(
             options are then accepted by name, declared or not, and in a parameter `options`.
         fixed: Options of those classes that the chapter sets itself, and so refuses.
         limits: The least and the greatest value of numeric parameters, by name.
-        notices: Those that the page has shown so far, for an answer that must repeat them.
     """
     enable_renderer()
-    notices: list[str] = []
-    _show_notices_on_the_page(notices)
     names = [field.name for kind in takes for field in fields(kind) if field.name not in fixed]
     own, options = read_parameters(namespace, names, limits or {})
     namespace.update(own)
-    chapter = Chapter(name, options, namespace)
-    chapter.notices = notices
-    return chapter
+    return Chapter(name, options, namespace)

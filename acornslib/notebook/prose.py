@@ -1,5 +1,8 @@
 """Computed prose: numbers with their intervals, and tables, as Markdown."""
 
+import base64
+import html
+import io
 import math
 import re
 import textwrap
@@ -8,8 +11,9 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from IPython.display import Markdown
+from IPython.display import HTML, Markdown
 
+from .._io.tables import as_csv
 from ..errors import InputError
 from ..scoring import is_proportion
 
@@ -113,6 +117,18 @@ def table(frame: pd.DataFrame, *, markdown: Sequence[str] = ()) -> Markdown:
     lines = [map(escape, shown.columns), ["---"] * len(columns), *zip(*columns, strict=True)]
     rest = f"The first {len(shown):,} of {len(frame):,} rows." if len(shown) < len(frame) else ""
     return say("\n".join(f"| {' | '.join(line)} |" for line in lines), rest)
+
+
+def download_link(data: bytes, kind: str, name: str, text: str) -> str:
+    address = f"data:{kind};base64,{base64.b64encode(data).decode()}"
+    return f'<a download="{html.escape(name)}" href="{address}">{html.escape(text)}</a>'
+
+
+def download(frame: pd.DataFrame, name: str) -> HTML:
+    """Put a whole table into the page, as a link that saves it as the CSV file `name`."""
+    as_csv(frame, text := io.StringIO(), float_format="%.10g")
+    link = download_link(text.getvalue().encode(), "text/csv", name, f"Download {name}")
+    return HTML(f"<p>{link} ({len(frame):,} rows)</p>")
 
 
 def speech_label(corpus: str) -> str:

@@ -11,13 +11,15 @@ They share these arguments:
 - `title`, `subtitle`: the heading. `titles` maps columns to what axes and legends call them.
 - `unit`: `"%"` or `"points"` shows proportions times 100, and `""` shows numbers as they are. If
   unset, it is `"%"` for the columns of `score`, and for `accuracy` and `share`.
+- `limits`: maps columns to the two ends of their axes, in the table's own units.
 - `chance`: where to draw a dotted line. If unset, it is the table's column `chance`, if any.
 
 The columns `low` and `high`, which `stats` makes, are drawn as an interval.
 """
 
+from .fits import scatter
 from .grid import matrix
 from .series import curves, dots
 from .stacked import outcomes
 
-__all__ = ["curves", "dots", "matrix", "outcomes"]
+__all__ = ["curves", "dots", "matrix", "outcomes", "scatter"]

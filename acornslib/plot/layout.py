@@ -29,7 +29,9 @@ def position_axis(
     values, (low, high) = sorted(rows[x].unique().tolist()), column.agg(["min", "max"]).tolist()
     scale: Any = {"type": "log" if log else "linear", "domain": [low, high]}
     ticks: Any = {"tickCount": 6}
-    if blocks is not None:
+    if x in source.limits:
+        scale["domain"] = list(source.limits[x])
+    elif blocks is not None:
         column_names(blocks, ["speaker", "start", "end"])
         scale["domain"] = [low if log else min(0, low), max(high, int(blocks.end.max()))]
         ticks = {"values": [0, *blocks.end.tolist()]} if len(blocks) > 1 else ticks

@@ -10,7 +10,7 @@ import pandas as pd
 from .._io.tables import column_names
 from . import layout
 from .layout import Chart
-from .source import Measure, Source, is_numeric, label
+from .source import Limits, Measure, Source, is_numeric, label
 from .style import INK, OTHER_COLOURS, Palette
 
 _FEW_POINTS = 12  # a line through no more than these shows each of them
@@ -50,12 +50,13 @@ def _diamonds(
 
 
 def _lines(
-    base: alt.Chart, y: Measure, palette: Palette | None, has_band: bool, tips: list[Any], dot: bool
+    source: Source, base: alt.Chart, y: Measure, palette: Palette | None, tips: list[Any], dot: bool
 ) -> list[alt.Chart]:
+    has_band, clip = source.has_interval, source.clip
     base = base.encode(color=palette.colour() if palette else alt.value(OTHER_COLOURS[0]))
-    band = base.mark_area(opacity=0.07 if palette and len(palette.names) >= 7 else 0.18)
-    line = base.mark_line(strokeWidth=1.8).encode(y.channel(alt.Y))
-    points = base.mark_circle(size=35 if dot else 70, opacity=int(dot))
+    band = base.mark_area(opacity=0.07 if palette and len(palette.names) >= 7 else 0.18, **clip)
+    line = base.mark_line(strokeWidth=1.8, **clip).encode(y.channel(alt.Y))
+    points = base.mark_circle(size=35 if dot else 70, opacity=int(dot), **clip)
     return [
         *([band.encode(y.channel(alt.Y, "low"), y2="high:Q")] if has_band else []),
         line.encode(palette.dash()) if palette else line,
@@ -63,12 +64,12 @@ def _lines(
     ]
 
 
-def _key_tips(source: Source, *columns: str | None) -> list[alt.Tooltip]:
+def key_tips(source: Source, *columns: str | None) -> list[alt.Tooltip]:
     named = [column for column in dict.fromkeys(columns) if column is not None]
     return [alt.Tooltip(f"{source.field(name)}:N", title=source.title(name)) for name in named]
 
 
-def _describe(source: Source, what: str, colour: str | None, panel: str | None) -> str:
+def describe(source: Source, what: str, colour: str | None, panel: str | None) -> str:
     series = f", coloured by {source.title(colour).lower()}" if colour else ""
     panels = f", in panels by {source.title(panel).lower()}" if panel else ""
     return f"{what}{series}{panels}."
@@ -91,6 +92,7 @@ def curves(
     emphasise: Any = None,
     blocks: pd.DataFrame | None = None,
     published: pd.DataFrame | None = None,
+    limits: Limits | None = None,
 ) -> Chart:
     """Draw `y` against `x` as lines, such as learning curves or a time course.
 
@@ -106,7 +108,7 @@ def curves(
     >>> curves(table, x="age", y="crisp", colour="word").description
     'Crisp accuracy against age, coloured by word.'
     """
-    source = Source(table, [y], [x, colour, panel], titles)
+    source = Source(table, [y], [x, colour, panel], titles, limits)
     marks = pd.DataFrame(columns=[x, y]) if published is None else published
     if len(marks):
         column_names(marks, [x, y])
@@ -119,11 +121,11 @@ def curves(
     for name, rows in panels.items():
         axis = layout.position_axis(source, x, rows, blocks, log_x)
         base = source.chart(rows, [x] if is_numeric(rows[x]) else []).encode(axis)
-        tips, is_sparse = _key_tips(source, colour, x), rows[x].nunique() <= _FEW_POINTS
+        tips, is_sparse = key_tips(source, colour, x), rows[x].nunique() <= _FEW_POINTS
         layers = [
             *layout.speaker_changes(blocks, axis, source.field(x)),
             *measure.dotted(alt.Y, source.chances(rows, chance) + _zero(y, unit)),
-            *_lines(base, measure, palettes[name], source.has_interval, tips, is_sparse),
+            *_lines(source, base, measure, palettes[name], tips, is_sparse),
         ]
         own = marks[marks[panel].map(label) == name] if panel in marks else marks
         if len(own):
@@ -138,7 +140,7 @@ def curves(
         chart = chart.resolve_scale(color="independent", strokeDash="independent")
     key = ["Dotted line: chance." * bool(chances), "Diamonds: published values." * bool(len(marks))]
     what = f"{source.title(y)} against {source.title(x).lower()}"
-    return layout.finish(chart, title, [subtitle, *key], _describe(source, what, colour, panel))
+    return layout.finish(chart, title, [subtitle, *key], describe(source, what, colour, panel))
 
 
 def dots(
@@ -154,6 +156,7 @@ def dots(
     unit: str | None = None,
     chance: float | None = None,
     columns: int = 1,
+    limits: Limits | None = None,
 ) -> Chart:
     """Draw the number `x` as a dot with its interval, in a row for each value of `y`.
 
@@ -161,7 +164,7 @@ def dots(
     >>> dots(table, x="fuzzy", y="word").description
     'Fuzzy accuracy by word.'
     """
-    source = Source(table, [x], [y, colour, panel], titles)
+    source = Source(table, [x], [y, colour, panel], titles, limits)
     chances = source.chances(table, chance)
     measure = source.measure(x, unit, [*chances, *_zero(x, unit)])
     panels = source.panels(panel)
@@ -179,16 +182,17 @@ def dots(
         base = source.chart(rows).encode(
             row_axis,
             color=palette.colour() if palette else alt.value(OTHER_COLOURS[0]),
-            tooltip=_key_tips(source, colour, y) + measure.tooltips(source.has_interval),
+            tooltip=key_tips(source, colour, y) + measure.tooltips(source.has_interval),
         )
         in_a_row = source.levels(colour, rows) if colour and colour != y else []
         if palette and in_a_row:
             base = base.encode(alt.YOffset(f"{palette.field}:N", scale=alt.Scale(domain=in_a_row)))
         layers = measure.dotted(alt.X, source.chances(rows, chance) + _zero(x, unit))
         if source.has_interval:
-            bars = base.mark_rule(strokeWidth=2)
+            bars = base.mark_rule(strokeWidth=2, **source.clip)
             layers.append(bars.encode(measure.channel(alt.X, "low"), x2="high:Q"))
-        points = base.mark_point(filled=True, size=55, opacity=1).encode(measure.channel(alt.X))
+        points = base.mark_point(filled=True, size=55, opacity=1, **source.clip)
+        points = points.encode(measure.channel(alt.X))
         layers.append(points.encode(palette.shape()) if palette else points)
         height = len(levels) * (14 + 9 * max(1, len(in_a_row)))
         layered = alt.LayerChart(layer=layers, width=480, height=height)
@@ -199,4 +203,4 @@ def dots(
         chart = chart.resolve_scale(color="independent", shape="independent")
     what = f"{source.title(x)} by {source.title(y).lower()}"
     notes = [subtitle, "Dotted line: chance." * bool(chances)]
-    return layout.finish(chart, title, notes, _describe(source, what, colour, panel))
+    return layout.finish(chart, title, notes, describe(source, what, colour, panel))

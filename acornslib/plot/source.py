@@ -16,6 +16,7 @@ from . import style
 from .style import GREY, INK, Palette
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]")  # SVG cannot hold them
+PER_CENT = re.compile("%|per ?cent", re.IGNORECASE)
 MAX_ROWS = 250_000
 _ALTAIR_MAX_ROWS = 5000
 _TITLES = {
@@ -26,6 +27,8 @@ _TITLES = {
     "theta_abs": "Absolute threshold",
     "theta_rel": "Relative threshold",
 }
+
+Limits = Mapping[str, Sequence[float]]
 
 
 def label(value: Any) -> str:
@@ -61,13 +64,15 @@ class Measure(NamedTuple):
     title: str
     unit: str
     domain: Sequence[float]
+    is_limited: bool = False  # by the user, so that marks may lie outside
 
     def channel(self, kind: Any, field: str | None = None) -> Any:
         labels: Any = {"labelExpr": "format(100 * datum.value, '~r')"} if self.unit else {}
+        says_unit = not self.unit or (self.unit == "%" and PER_CENT.search(self.title))
         return kind(
             f"{field or self.field}:Q",
-            title=f"{self.title} ({self.unit})" if self.unit else self.title,
-            scale=alt.Scale(domain=list(self.domain), clamp=True, nice=False),
+            title=self.title if says_unit else f"{self.title} ({self.unit})",
+            scale=alt.Scale(domain=list(self.domain), clamp=not self.is_limited, nice=False),
             axis=alt.Axis(tickCount=5, gridColor=GREY, gridOpacity=0.2, **labels),
         )
 
@@ -79,7 +84,8 @@ class Measure(NamedTuple):
         ]
 
     def dotted(self, kind: Any, levels: Sequence[float]) -> list[alt.Chart]:
-        if not levels:
+        low, high = self.domain
+        if not (levels := [x for x in levels if low <= x <= high or not self.is_limited]):
             return []
         rule = alt.Chart(pd.DataFrame({"level": levels})).mark_rule(color=INK, strokeDash=[2, 3])
         return [rule.encode(self.channel(kind, "level"))]
@@ -108,6 +114,7 @@ class Source:
         values: Sequence[str],
         keys: Iterable[str | None],
         titles: Mapping[str, str] | None,
+        limits: Limits | None = None,
     ) -> None:
         self.keys = column_names(table, [key for key in keys if key is not None])
         for value in values:
@@ -120,6 +127,23 @@ class Source:
         self.has_interval = len(values) == 1 and {"low", "high"} <= set(table) - {*values}
         self.values = [*values, "low", "high"] if self.has_interval else list(values)
         self.table, self.titles = table, titles or {}
+        self.limits = {name: self._checked(name, ends) for name, ends in (limits or {}).items()}
+        self.clip: Any = {"clip": True} if self.limits else {}  # for each mark
+
+    def _checked(self, column: str, ends: Sequence[float]) -> tuple[float, float]:
+        require_numbers(self.table, column)
+        low, high = p.checked(f"The limits of {column}", ends, p.several(p.number(), length=2))
+        if low >= high:
+            raise InputError(
+                f"The limits of {column} run from {low:g} to {high:g}. They must rise."
+            )
+        values = self.table[column].dropna()
+        if n_outside := (~values.between(low, high)).sum():
+            span = f"{column} runs from {values.min():.4g} to {values.max():.4g}"
+            if n_outside == len(values):
+                raise InputError(f"Nothing lies from {low:g} to {high:g}: {span}.")
+            notify(f"{n_outside:,} of {len(values):,} values lie outside the limits: {span}.")
+        return low, high
 
     def field(self, column: str) -> str:
         """Vega-Lite reads dots, brackets and quotes in a name as code, so such a one is changed."""
@@ -152,9 +176,12 @@ class Source:
         if unit is None:
             unit = "%" if is_proportion(self.table[value]) or self._is_accuracy(value) else ""
         p.checked("unit", unit, p.one_of("%", "points", ""))
+        if value in self.limits:
+            return Measure(self.field(value), self.title(value), unit, self.limits[value], True)
         if unit == "%" and self.table[value].dropna().between(0, 1).all():
             return Measure(self.field(value), self.title(value), unit, (0, 1))
-        shown = pd.Series([*self.table[self.values].astype(float).to_numpy().ravel(), *also])
+        own = self.values if self.has_interval else [value]
+        shown = pd.Series([*self.table[own].astype(float).to_numpy().ravel(), *also])
         low, high = (shown.min(), shown.max()) if shown.notna().any() else (0, 1)
         margin = ((high - low) or abs(high) or 1) / 20
         domain = float(low - margin), float(high + margin)

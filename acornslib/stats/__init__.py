@@ -5,8 +5,8 @@ once. Groups come in the order in which the table first names them. `bootstrap` 
 resamples whole units and takes their rows as they are, and it sorts its groups.
 
 If `over` is not given and the table has no `seed`, the unit is the `child`, or else the
-`participant`. Names that differ only in case or spacing are one. Units that do not vary give no
-interval and no test.
+`participant`. Names that differ only in case or spacing are one, and the level `1A+1B` pools two.
+Units that do not vary give no interval and no test.
 """
 
 from .clusters import cluster_test

@@ -12,7 +12,7 @@ from .._io import parameters as p
 from .._io.tables import require_numbers
 from ..errors import InputError
 from .means import unit_means
-from .units import Over, found_levels, notify_of_left_out, sides_of, with_units
+from .units import Over, notify_of_left_out, sides_of, with_levels, with_units
 
 _BATCH = 500  # permutations at a time
 _NO_SPREAD = 1e-12  # a variance below this share of the mean square is rounding
@@ -143,7 +143,7 @@ def cluster_test(
     if between is None or levels is None:
         name, groups = "one-sample", [by_time(table) - p.checked("chance", chance, p.number())]
     else:
-        levels = found_levels(table[between], levels)
+        table, levels = with_levels(table, between, levels)
         first, second = (by_time(table[table[between] == level]) for level in levels)
         first, second, name, _ = sides = sides_of(first, second, paired)
         groups = [first - second] if name == "paired" else [first, second]

@@ -10,7 +10,7 @@ from scipy import stats
 from .._io import parameters as p
 from ..errors import InputError, suggest
 from .means import unit_means
-from .units import Over, found_levels, sides_of, with_units
+from .units import Over, sides_of, with_levels, with_units
 
 _LEAST_UNITS = 4  # in each group, since one is left out and a spread must remain
 _NO_SPREAD = 1e-14
@@ -80,10 +80,10 @@ def effect_gaps(
     """
     level = p.checked("level", level, p.number(0.01, 0.9999))
     table, over = with_units(table, over, by, between)
-    levels = found_levels(table[between], levels)
+    table, levels = with_levels(table, between, levels)
     if against not in (rules := table[by].unique().tolist()):
         raise InputError(f"{by} is never {against!r}. {suggest(against, rules)}")
-    means = unit_means(table[table[between].isin(levels)], value, [by, between], over)
+    means = unit_means(table, value, [by, between], over)
     first, second = (
         means[means[between] == x].pivot(index=over, columns=by, values=value) for x in levels
     )

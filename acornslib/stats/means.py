@@ -10,21 +10,22 @@ from scipy import stats
 
 from .._io import parameters as p
 from .._io.tables import column_names, require_numbers
-from ..errors import notify, refuse
+from ..errors import InputError, notify, refuse
 from .units import (
     NO_SPREAD,
     Over,
     Sides,
-    found_levels,
     notify_of_left_out,
     notify_of_shared_names,
     require_units,
     sides_of,
     varies,
+    with_levels,
     with_units,
 )
 
 _CONTRAST = ["difference", "low", "high", "t", "p", "d", "n", "test", "n_left_out"]
+_DESCRIPTION = ["df", "mean_first", "sd_first", "mean_second", "sd_second"]
 
 
 def _half_width(sd: Any, n: Any, level: float) -> Any:
@@ -92,35 +93,38 @@ def mean_ci(
 
 
 def _compare(sides: Sides, level: float) -> list[Any]:
-    """Give the columns of `_CONTRAST`."""
+    """Give the columns of `_CONTRAST` and `_DESCRIPTION`."""
     first, second, test, left_out = sides
-    groups = [first - second] if test == "paired" else [first, second]
+    groups = [first, second] if test == "Welch" else [first - second]
     n, difference = sum(map(len, groups)), first.mean() - second.mean()
+    means = [first.mean(), first.std(), second.mean(), second.std()]
     if min(map(len, groups)) < 2 or not varies(*groups):
-        return [difference, *[np.nan] * 5, n, test, len(left_out)]
+        return [difference, *[np.nan] * 5, n, test, len(left_out), np.nan, *means]
     with warnings.catch_warnings(action="ignore"):  # of one group that does not vary
-        if test == "paired":
-            result = stats.ttest_1samp(first - second, 0)
-        else:
+        if test == "Welch":
             result = stats.ttest_ind(first, second, equal_var=False)
+        else:
+            result = stats.ttest_1samp(first - second, 0)
     squares = sum(((each - each.mean()) ** 2).sum() for each in groups)
     d = difference / np.sqrt(squares / (n - len(groups)))
-    interval = result.confidence_interval(level)
-    return [difference, *interval, result.statistic, result.pvalue, d, n, test, len(left_out)]
+    tested = [*result.confidence_interval(level), result.statistic, result.pvalue, d]
+    return [difference, *tested, n, test, len(left_out), float(result.df), *means]
 
 
 def contrast(
     table: pd.DataFrame,
     value: str,
     *,
-    between: str,
-    levels: Sequence[Any],
+    between: str | None = None,
+    levels: Sequence[Any] | None = None,
     by: str | Sequence[str] = (),
     over: Over = "seed",
     level: float = 0.95,
     paired: bool | None = None,
+    chance: float | None = None,
+    describe: bool = False,
 ) -> pd.DataFrame:
-    """Give the difference between two conditions, with its interval, test and effect size.
+    """Give the difference between two conditions, or from chance, with its test and effect size.
 
     The test is paired if a fifth or more of the units have both levels, and the rest are left out.
     Otherwise it is Welch's, without those that have both. Either is two-sided.
@@ -129,12 +133,15 @@ def contrast(
         table: Any table, such as one from `score`.
         value: The column to compare.
         between: The column that holds the conditions.
-        levels: Two of its values. The difference is the first minus the second.
+        levels: Two of its values. The difference is the first minus the second. `1A+1B` pools
+            two values' rows.
         by: Columns to group by.
         over: The column or columns that name a unit: `seed`, or `participant`.
         level: The interval's level of confidence.
         paired: True pairs whichever units can be. False takes a name in both conditions for two
             different units.
+        chance: Test the mean against this number, in place of `between` and `levels`.
+        describe: Add `df, mean_first, sd_first, mean_second, sd_second`, of the units in the test.
 
     Returns:
         The `by` columns, then `difference, low, high, t, p, d, n, test, n_left_out`. `d` is the
@@ -148,19 +155,30 @@ def contrast(
     """
     level = p.checked("level", level, p.number(0.01, 0.9999))
     by = column_names(table, by)
-    _refuse_clashes(by, _CONTRAST)
-    table, over = with_units(table, over, *by, between)
-    levels = found_levels(table[between], levels)
-    table = table[table[between].isin(levels)]
+    columns = _CONTRAST + _DESCRIPTION * describe
+    _refuse_clashes(by, columns)
+    if (between is None) == (chance is None) or (between is None) != (levels is None):
+        raise InputError("Give between and levels, to compare two conditions; or else chance.")
+    chance = p.checked("chance", chance, p.optional(p.number()))
+    conditions = [between] if between else []
+    table, over = with_units(table, over, *by, *conditions)
+    if between:
+        table, levels = with_levels(table, between, levels)
 
-    units = unit_means(table, value, [*by, between], over)
+    def sides_in(units: pd.DataFrame) -> Sides:
+        means = units.dropna(subset=value).set_index(over)
+        if not between or not levels:
+            expected = pd.Series(chance, means.index)
+            return Sides(means[value], expected, "one-sample", means.index[:0])
+        first, second = (means[value][means[between] == x] for x in levels)
+        return sides_of(first, second, paired)
+
+    units = unit_means(table, value, [*by, *conditions], over)
     groups = units.groupby(by, sort=False, dropna=False, observed=True) if by else [((), units)]
-    rows, tests = [], []
-    for labels, group in groups:
-        first, second = (group[group[between] == x].set_index(over)[value].dropna() for x in levels)
-        tests.append(sides_of(first, second, paired))
-        rows.append([*labels, *_compare(tests[-1], level)])
-    notify_of_left_out(tests, between)
-    if paired is None and any(each.test == "paired" for each in tests):
-        notify_of_shared_names(table, between, over)
-    return pd.DataFrame(rows, columns=[*by, *_CONTRAST])
+    tests = {labels: sides_in(group) for labels, group in groups}
+    if between:
+        notify_of_left_out(list(tests.values()), between)
+        if paired is None and any(each.test == "paired" for each in tests.values()):
+            notify_of_shared_names(table, between, over)
+    rows = [[*labels, *_compare(sides, level)] for labels, sides in tests.items()]
+    return pd.DataFrame(rows, columns=[*by, *_CONTRAST, *_DESCRIPTION]).iloc[:, : len(by + columns)]

@@ -56,16 +56,31 @@ def require_units(table: pd.DataFrame, over: Sequence[str]) -> None:
     refuse(f"Some rows have no {n}, and so no unit." for n in over if _is_blank(table[n]).any())
 
 
-def found_levels(column: pd.Series, levels: Any) -> list[Any]:
-    """Find the values that `Neutral` means among `neutral`, or `"20"` among numbers."""
-    name, found = column.name, column.dropna().unique().tolist()
-    if not isinstance(levels, str) and pd.api.types.is_list_like(levels):
-        spellings = {same_name(x): x for x in found}
-        levels = [x if x in found else spellings.get(same_name(x), x) for x in levels]
-    if not isinstance(levels, list) or not len(levels) == len(set(levels)) == 2:
+def with_levels(table: pd.DataFrame, name: str, levels: Any) -> tuple[pd.DataFrame, list[Any]]:
+    """Keep the rows of two levels, and spell those as the table does: `"20"` may be a number.
+
+    `1A+1B` pools two values into one level, unless it is a value itself.
+    """
+    found = table[name].dropna().unique().tolist()
+    spellings = {same_name(x): x for x in found}
+
+    def values_of(level: Any) -> list[Any]:
+        is_one = level in found or same_name(level) in spellings
+        parts = [level] if is_one else [x.strip() for x in str(level).split("+")]
+        return [x if x in found else spellings.get(same_name(x), x) for x in parts]
+
+    is_list = not isinstance(levels, str) and pd.api.types.is_list_like(levels)
+    pools = [values_of(level) for level in levels] if is_list else []
+    values = [value for pool in pools for value in pool]
+    if len(pools) != 2 or len(set(values)) < len(values):
         raise InputError(f"levels is {levels!r}, but must be two different values of {name}.")
-    refuse(f"{name} is never {x!r}. {suggest(x, found)}" for x in levels if x not in found)
-    return levels
+    refuse(f"{name} is never {x!r}. {suggest(x, found)}" for x in values if x not in found)
+    table = table[table[name].isin(values)]
+    if len(values) == 2:
+        return table, values
+    pooled = ["+".join(map(str, pool)) for pool in pools]
+    level_of = {value: level for level, pool in zip(pooled, pools, strict=True) for value in pool}
+    return table.assign(**{name: table[name].astype(object).map(level_of)}), pooled
 
 
 class Sides(NamedTuple):

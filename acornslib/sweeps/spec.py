@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import yaml
 
 from .._io import parameters as p
 from .._io.files import StrPath
@@ -159,11 +158,6 @@ def read_spec(source: StrPath | Mapping[str, Any]) -> Spec:
         p.refuse_unknown(source, keys, "key of a sweep")
         spec = Spec(**{key: value for key, value in source.items() if key != "learner"})
         return with_learners(spec, source["learner"]) if "learner" in source else spec
-    try:
-        content = p.parse_yaml(Path(source).read_bytes())
-    except yaml.YAMLError as error:
-        raise InputError(f"{source} is not valid YAML: {error}") from None
-    if not isinstance(content, dict):
-        raise InputError(f"{source} must hold keys such as corpus, n_seeds and grid.")
+    content = p.read_yaml(source, "corpus, n_seeds and grid")
     spec, folder = read_spec(content), Path(source).parent
     return replace(spec, corpus=[c if c in NAMED else str(folder / c) for c in spec.corpus])
