@@ -116,7 +116,8 @@ def _named(
     def holds_row_numbers(column: int) -> bool:
         return column == 0 and body[0].str.strip().str.isdigit().all()
 
-    if widths is not None and len(body) and (widths[body.index - 1] == widths[at] + 1).all():
+    positions = body.index - source.cells.index[0]
+    if widths is not None and len(body) and (widths[positions] == widths[at] + 1).all():
         is_trailing_comma = (body[widths[at]].str.strip() == "").all() and not source.has_quoted_one
         if not is_trailing_comma and holds_row_numbers(0) and body[0].is_unique:
             header = ["", *header[:-1]]  # R's write.table gives its row numbers no header
