@@ -40,8 +40,10 @@ parts:
       - file: book/noise
   - caption: Manual
     chapters:
-      - file: book/manual/chapters
+      - file: book/manual/study
       - file: book/manual/gaze
+      - file: book/manual/trackers
+      - file: book/manual/chapters
       - file: book/manual/recordings
       - file: book/manual/other-data
       - file: book/your-model

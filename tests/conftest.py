@@ -25,7 +25,8 @@ if os.environ.get("ACORNS_DATA"):  # tests change folder
 SOURCES = {
     "caregiver-y2": [caregiver.FRAMES, caregiver.TRANSCRIPTS],
     "fsdd": [fsdd.ARCHIVE],
-    "children": list(sources.NAMED.values()),
+    "children": [sources.NAMED[sources.EYETRACKINGR]],
+    "pomper": [sources.NAMED["datawiz:pomper_saffran_2016"]],
     "peekbank": list(peekbank.sources().values()),
 }
 

@@ -25,6 +25,7 @@ def test_the_command_tests_each_units_means_under_each_rule(acorns):
     TRIALS.to_csv("trials.csv", index=False)
     status, out, err = acorns("compare", "trials.csv", "--between", "condition", "Easy", "hard")
     tests = pd.read_csv(io.StringIO(out))
+    tests = tests.iloc[:, :8]
     assert (status, list(tests)) == (0, ["rule", "n", "difference", "low", "high", "t", "p", "d"])
     by_hand = {"fuzzy": [0.1, 0.4, -0.15], "crisp": [-0.5, 1, 0], "correct": [0.5, 1, -1]}
     for row, (rule, each) in zip(tests.values, by_hand.items(), strict=True):
@@ -92,3 +93,24 @@ def test_onset_contingent_curves_show_the_share_that_has_left_the_first_picture(
         ["target", 50, 0, 1],
         ["target", 150, 0.25, 1],
     ]
+
+
+def test_any_column_is_tested_against_chance_or_between_pooled_levels(acorns):
+    rows = {"child": np.repeat([1, 2, 3], 3), "block": ["1A", "1B", "2"] * 3}
+    rows["rt_ms"] = [500, 700, 800, 400, None, 700, 600, 800, 750]
+    pd.DataFrame(rows).to_csv("own.csv", index=False)
+
+    def tested(*options):
+        status, out, err = acorns("compare", "own.csv", "--measure", "RT_ms", *options)
+        assert status == 0, err
+        return pd.read_csv(io.StringIO(out))
+
+    pooled = tested("--between", "block", "1a+1b", "2").iloc[0]
+    first, second = [600, 400, 700], [800, 700, 750]
+    assert [pooled.t, pooled.p] == pytest.approx(list(scipy.stats.ttest_rel(first, second)))
+    assert [pooled.df, pooled.mean_second, pooled.sd_second] == [2, 750, 50]
+    each = tested("--between", "block", "1A+1B", "2", "--chance", 500)
+    assert each.t.tolist() == pytest.approx(scipy.stats.ttest_1samp([first, second], 500, 1)[0])
+    assert tested("--chance", 500).mean_first.item() == pytest.approx((2000 + 1650 + 2150) / 9)
+    assert "Did you mean" in acorns("compare", "own.csv", "--measure", "rt_s", "--chance", 0)[2]
+    assert acorns("compare", "own.csv", "--measure", "rt_ms")[0] == 2

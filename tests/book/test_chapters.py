@@ -165,9 +165,10 @@ def your_infants(**parameters):
 def test_your_infants_finds_a_planted_effect_and_keeps_its_names_as_text():
     write_ichart(["<b>easy", "hard", "filler"])
     prose = your_infants(levels="[hard,<B>easy]")
-    assert r"By the cluster test, \<b\>easy is higher from" in prose
-    assert r"\<b\>easy is significantly higher than hard: the difference is −" in prose
-    assert "Your conclusion survives every rule" in prose
+    assert r"of hard against \<b\>easy, \<b\>easy is higher from" in prose
+    assert re.search(r"was lower in hard \(.*\) than in \\<b\\>easy .* difference was −", prose)
+    assert "The conclusion is the same under all 3 scoring rules" in prose
+    assert "Excluded: in no condition that is compared | 40 | 10 | 80 | 10 |" in prose
 
 
 @pytest.mark.slow
@@ -175,8 +176,8 @@ def test_your_infants_takes_her_own_rule_and_one_for_which_less_is_better():
     write_ichart()
     Path("mine.py").write_text("def seen(looks, w):\n    return looks.time_on('target', *w)\n")
     prose = your_infants(rule="mine:seen", rules="[rt]")
-    assert re.search(r"By the seen rule, easy is significantly higher .* is \d{3}\.\d\d \(", prose)
-    assert "rt goes down as the target's share goes up" in prose
+    assert re.search(r"The seen score was higher in easy .* difference was \d{3}\.\d \(", prose)
+    assert "rt goes down as looking to the target goes up" in prose
     assert "depends on the scoring rule" not in prose
 
 
@@ -205,7 +206,7 @@ def test_your_infants_says_when_the_rule_decides():
         "ichart.txt", index=False
     )
     prose = your_infants(between="set")
-    assert "your conclusion depends on the scoring rule" in prose
+    assert "The conclusion depends on the scoring rule" in prose
     assert "comes out otherwise by crisp" in prose
 
 
@@ -214,7 +215,7 @@ def test_your_infants_pairs_a_childs_visits_and_says_so_in_its_answer():
     needs("peekbank")
     page = run("your-infants", gaze="peekbank:fernald_marchman_2012")
     answer = " ".join(outputs(page)[-1].split())
-    assert "*n* = 117" in answer
+    assert "over 117 children with both" in answer
     assert "are different visits" in answer
 
 
@@ -225,14 +226,14 @@ def test_your_infants_takes_two_groups_with_a_stray_id_for_two_groups():
     is_own = (rows["Sub Num"] < 6) == (rows.Condition == "easy")
     rows[is_own | (rows["Sub Num"] == 0)].to_csv("ichart.txt", sep="\t", index=False)
     answer = " ".join(outputs(run("your-infants", gaze="ichart.txt", onset_ms=0))[-1].split())
-    assert "*n* = 11." in answer
+    assert "over 11 children in two groups" in answer
     assert "two groups, without them: 0" in answer
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("n_children", "answer"),
-    [(10, "target is significantly higher than distractor"), (1, "There is no test")],
+    [(10, "was above chance"), (1, "There is no test")],
 )
 def test_your_infants_takes_one_condition_and_no_samples_before_the_word(n_children, answer):
     write_ichart([""], first_ms=0, n_children=n_children)

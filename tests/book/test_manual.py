@@ -89,6 +89,33 @@ def test_your_own_recordings():
 
 def test_infants_gaze():
     write_ichart()
+    Path("children.csv").write_text(
+        "child,include\n" + "".join(f"{n},{n > 0}\n" for n in range(10))
+    )
+    session = follow("gaze")
+    assert pd.read_csv("kept.csv").child.unique().tolist() == list(range(1, 10))
+    assert list(pd.read_csv("scored.csv"))[-2:] == ["logit", "late"]
+    assert session["tests"].rule.tolist() == ["fuzzy", "rt", "n_looks"]
+    assert session["clusters"].p.min() < 0.05
+
+
+def write_a_session():
+    """Two trials as a tracker, a coder and a stream of messages have them: left, and then right."""
+    Path("order.csv").write_text("Target,WordOnset\nL,3000\nR,9000\n")
+    clock = np.arange(0, 12_000, 20)
+    x = np.where(clock < 6000, 0.2, 0.8)
+    eyes = {"Clock": clock, "LeftX": x, "LeftY": 0.5, "RightX": -1, "RightY": -1}
+    pd.DataFrame(eyes).to_csv("anna.tsv", sep="\t", index=False)
+    frames = {"Frame": range(360), "Look": ["right"] * 180 + ["left"] * 180}
+    pd.DataFrame(frames).to_csv("video.csv", index=False)
+    messages = {"time": [0, 3000, 6000, 9000]}
+    messages["message"] = ["TRIAL left", "WORD", "TRIAL right", "WORD"]
+    rows = pd.concat([pd.DataFrame(messages), pd.DataFrame({"time": clock, "x": x, "y": 0.5})])
+    rows.sort_values("time", kind="stable").to_csv("export.csv", index=False)
+
+
+def test_trackers_and_video_coding():
+    write_a_session()
     rows = [
         (c, t, ms, ["target", "distractor"][ms // 250 % 3 == c])
         for c in range(3)
@@ -102,11 +129,43 @@ def test_infants_gaze():
         TimeFromTrialOnset=looks.t_norm + 15500,
         AOI=looks.aoi.map({"target": "Animate", "distractor": "Inanimate"}),
     ).to_csv("looks.csv", index=False)
-    session = follow("gaze")
+    session = follow("trackers")
     assert len(pd.read_csv("trials.csv")) == 6
-    assert list(pd.read_csv("scored.csv"))[-2:] == ["logit", "late"]
-    assert session["tests"].rule.tolist() == ["fuzzy", "rt", "n_looks"]
-    assert session["clusters"].p.min() < 0.05
+    for trials, n in [("tracked.csv", 75), ("coded.csv", 45), (session["trials"], 75)]:
+        trials = pd.read_csv(trials) if isinstance(trials, str) else trials
+        assert trials[["act_target", "act_distractor"]].to_numpy().tolist() == [[n, 0]] * 2
+
+
+def test_the_worked_example_gives_the_numbers_that_it_quotes():
+    needs("pomper")
+    follow("study")
+    page = BeautifulSoup(Path("study.html").read_text("utf-8"), "html.parser").article.get_text()
+    manual = shipped("book/manual/study.md").read_text("utf-8").replace("*", "")
+    quoted = re.findall(r"(?:M|SD|p|t\(\d+\)) = −?[\d.]+", manual)
+    assert len(quoted) == 10
+    assert [x for x in quoted if x not in page] == []
+    assert "Of 957 trials from 60 children" in page
+    assert "877 trials from 56 children" in page
+    assert pd.read_csv("tests.csv").t.round(3).tolist() == [2.515, -1.257]
+
+
+def in_r(page, package):
+    """Run a page's last commands, and then its R."""
+    asks = ["Rscript", "-e", f"library({package})"]
+    if not shutil.which("Rscript") or subprocess.run(asks, capture_output=True).returncode:
+        pytest.skip(f"R with {package} is not installed")
+    *_, (_, export), (_, code) = blocks(page)
+    subprocess.run(["bash", "-e", "-c", export], check=True)
+    done = subprocess.run(["Rscript", "-e", code], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def test_the_mixed_model_of_trials():
+    needs("pomper")
+    summary = in_r("study", "lmerTest")
+    assert "obs: 877" in summary
+    assert re.search(r"switch +-0\.04", summary)
 
 
 def test_scoring_other_data():
@@ -115,16 +174,7 @@ def test_scoring_other_data():
 
 
 def test_the_export_in_r():
-    if (
-        not shutil.which("Rscript")
-        or subprocess.run(["Rscript", "-e", "library(lme4)"], capture_output=True).returncode
-    ):
-        pytest.skip("R with lme4 is not installed")
-    (*_, (_, export), (_, code)) = (b for b in blocks("other-data") if "responses.csv" in b[1])
-    subprocess.run(["bash", "-e", "-c", export], check=True)
-    done = subprocess.run(["Rscript", "-e", code], capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    assert re.search(r"speaker_statusunheard +-\d", done.stdout)
+    assert re.search(r"speaker_statusunheard +-\d", in_r("other-data", "lme4"))
 
 
 def test_running_chapters():
@@ -137,9 +187,15 @@ def test_the_readmes_questions():
     needs("peekbank")
     readme = shipped("README.md").read_text("utf-8")
     subprocess.run(
-        ["bash", "-e", "-c", re.search(r"(?s)acorns report.*?(?=```)", readme)[0]], check=True
+        [
+            "bash",
+            "-e",
+            "-c",
+            re.search(r"(?s)acorns report your-infants --set .*?(?=```)", readme)[0],
+        ],
+        check=True,
     )
-    assert "By the fuzzy rule" in Path("infants.html").read_text("utf-8")
+    assert "Proportion looking to target" in Path("infants.html").read_text("utf-8")
     assert "forgetting = 0.999" in Path("model.html").read_text("utf-8")
     assert Path("figure.pdf").read_bytes().startswith(b"%PDF")
 

@@ -126,3 +126,27 @@ def test_what_cannot_be_drawn_is_refused(acorns, options, message):
     status, _, messages = acorns("plot", *options.split())
     assert (status, list(Path().glob("a.*"))) == (2, [])
     assert message in messages
+
+
+def test_axes_take_her_titles_and_limits(acorns):
+    titles = ["--x-title", "Utterances *heard*", "--y-title", "Proportion correct"]
+    shown = texts(draw(acorns, *CURVES, *titles, "--x-limits", 0, 400)[0])
+    assert {"Utterances *heard*", "Proportion correct", "400", "1.0"} <= set(shown)
+    for limits in ([0, 0.8], [0, 80]):
+        svg, _ = draw(acorns, *CURVES, "--y-limits", *limits)
+        assert lines(svg) == [[25, 38, 50], [62, 75, 88]]
+    status, _, messages = acorns("plot", "scores.csv", *CURVES, "--y-limits", 1, 1, "-o", "a.svg")
+    assert (status, "limit" in messages) == (2, True)
+
+
+def test_a_measure_of_the_child_gives_a_scatter_with_its_fit(acorns):
+    """Anna's many trials count once. The children's means lie 0.1 above and below one line."""
+    rows = [("anna", 10, 0.3)] * 9 + [("bram", 10, 0.1), ("cas", 20, 0.3), ("cas", 20, 0.7)]
+    rows += [("dirk", 30, 0.8), ("eva", None, 0.5)]
+    pd.DataFrame(rows, columns=["child", "CDI", "fuzzy"]).to_csv("trials.csv", index=False)
+    axes = ["--x", "CDI", "--y", "fuzzy", "--y-limits", 0, 1]
+    svg, messages = draw(acorns, *axes, table="trials.csv")
+    (line,) = lines(svg)
+    dots = [group for group in svg.iter(f"{SVG}g") if "mark-symbol" in group.get("class", "")]
+    assert (line[0], line[-1], sum(map(len, dots))) == (20, 80, 4)
+    assert "lacking CDI or fuzzy: 1" in messages

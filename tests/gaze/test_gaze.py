@@ -77,7 +77,7 @@ def read(samples, **options):
 def test_every_layout_counts_the_half_open_window(samples, options):
     with pytest.warns(Notice) as notices:
         trials = read(samples, **options)
-    assert "of 3 trials, 1 were excluded for having no look" in str(notices[-1].message)
+    assert "Excluded 1 trial of 1 child: no look" in str(notices[-1].message)
     assert trials.participant.tolist() == ["01", "02"]
     assert trials[["act_target", "act_distractor"]].to_numpy().tolist() == [[3, 1], [1, 4]]
     assert trials.track_loss.tolist() == [1 / 6, 1 / 6]
@@ -90,7 +90,7 @@ def test_every_layout_counts_the_half_open_window(samples, options):
         (pd.concat([PEEKBANK, PEEKBANK[:1]]), {}, "row 26.*twice in one trial"),
         (PEEKBANK.replace("other", "left"), {}, "aoi is 'left'"),
         (PEEKBANK, {"window_ms": (15500, 21000)}, "counts from the onset"),
-        (PEEKBANK, {"max_track_loss": 0.1}, "2 for track loss"),
+        (PEEKBANK, {"max_track_loss": 0.1}, "2 trials of 2 children: track loss over 10%"),
         (PEEKBANK.drop(columns="trial_id"), {}, "no column 'trial_id'"),
         (EYETRACKINGR, {"onset_ms": 1000}, "Say which picture"),
         (EYETRACKINGR, BY_ITEM | {"targets": {"1": "Cow"}}, "no picture for '2'"),
@@ -178,9 +178,9 @@ def test_a_foil_among_several_pictures_is_not_passed_over():
 
 def test_trials_that_the_lab_excluded_are_dropped_and_counted():
     samples = trials_of(["target"], ["target", "distractor"], Excluded=["yes", "no"])
-    with pytest.warns(Notice, match="marks 1 as excluded"):
+    with pytest.warns(Notice, match="1 trial of 1 child: marked as excluded"):
         assert read(samples).trial.tolist() == ["1"]
-    with pytest.warns(Notice, match="1 trials are marked excluded"):
+    with pytest.warns(Notice, match="1 trial of 1 child: marked as excluded"):
         assert set(read_looks("gaze.csv", onset_ms=0).trial) == {"1"}
     assert read(samples, keep_excluded=True).Excluded.tolist() == ["yes", "no"]
 

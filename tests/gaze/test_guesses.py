@@ -1,13 +1,10 @@
 """Where a reader could guess: clocks, labels, notes and repeats."""
 
-import os
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
 
-from acornslib import InputError, Notice, compare, read_gaze
+from acornslib import InputError, Notice, read_gaze
 from acornslib._io.files import shipped
 from acornslib.gaze.looks import DECISIONS
 
@@ -109,7 +106,7 @@ def test_the_only_other_label_is_the_distractor_only_if_it_says_so(label, counts
 
 def test_the_manual_shows_the_table_that_decides():
     rows = "\n".join(f"| {row.label} | {row.taken_as} |" for row in DECISIONS)
-    assert f"|---|---|\n{rows}\n\n" in shipped("book/manual/gaze.md").read_text("utf-8")
+    assert f"|---|---|\n{rows}\n\n" in shipped("book/manual/trackers.md").read_text("utf-8")
 
 
 def ichart(notes=("", "", "", ""), **columns):
@@ -141,21 +138,3 @@ def test_a_trial_for_each_onset_and_a_visit_for_each_sitting():
     for slip in (ichart(), ichart(F0=1)[:1]):
         with pytest.raises(InputError, match="has that trial already"):
             read(pd.concat([ichart(), slip]))
-
-
-@pytest.mark.slow
-def test_a_real_studys_98_visits_are_50_children():
-    """The raw file leaves frames without headings, so they are given theirs here."""
-    file = Path(os.environ.get("ACORNS_DATA", ""), "datawiz/FMW2013_English_18mos_n50toMF.txt")
-    if not file.is_file():
-        pytest.skip("the raw iCharts are not under ACORNS_DATA")
-    rows = [line.split("\t") for line in file.read_text("utf-8").splitlines()]
-    about = rows[0][: rows[0].index("CritOffSet") + 1]
-    for row in (row for row in rows if row[0] == "Sub Num"):
-        frames = np.arange(len(about), len(row)) - row.index("F0")
-        row[:] = about + [f"F{round(n * 100 / 3)}" for n in frames]
-    Path("headed.txt").write_text("\n".join(map("\t".join, rows)), "utf-8")
-    trials = read("headed.txt", (300, 1800))
-    tests = compare(trials, between="Sex", levels=["F", "M"])
-    assert (len(trials), trials.participant.nunique(), tests.n[0]) == (2495, 98, 50)
-    assert tests.p[:2].round(3).tolist() == [0.290, 0.113]

@@ -86,6 +86,10 @@ SAVED = {
     "a header that stops short": "\n".join(
         [HEADER, *ROWS[:3], HEADER.replace("F100,F133", "F99,"), *ROWS[3:]]
     ),
+    "no heading before F0": CHART.replace("F-33", " "),
+    "as DataWiz writes it": "\n".join(
+        [HEADER, *ROWS[:3], HEADER.replace("F100,F133", ","), *ROWS[3:]]
+    ).replace("F-33", " "),
     "frames in other columns": "\n".join([HEADER, *ROWS[:3], *shifted([HEADER, *ROWS[3:]])]),
     "trial numbers as floats": CHART.replace(",A,1,", ",A,1.0,").replace(",B,2,", ",B,2.0,"),
     "full-width digits": CHART.replace(",18,", ",\uff11\uff18,"),
@@ -156,10 +160,8 @@ def with_frames(*headings):
     ("texts", "message"),
     [
         ([with_frames(*[""] * 6)], "6 columns hold data and have no heading.*F300"),
-        ([with_frames("", "F0", "F33", "F67", "F100", "F133")], "no name. Give it a heading"),
         ([with_frames("X", "X.1", "X.2", "F0", "F33", "F67")], "frames with no headings"),
         ([with_frames(*(f"V{n}" for n in range(6)))], "frames with no headings"),
-        ([CHART + shifted([HEADER])[0][:-6] + ",,\n9" + ROWS[0]], "row 8.*no name"),
         ([with_frames(*"abcdef")], "frames with no headings"),
         ([with_frames(*(f"F{n}" for n in range(6)))], "cannot be headed in ms"),
         (

@@ -1,7 +1,6 @@
 """`Looks`, and the rules that score them."""
 
 import io
-import os
 import sys
 from pathlib import Path
 
@@ -135,7 +134,7 @@ def test_stats_and_plot_take_the_scores_as_they_are():
 
 
 def test_excluded_and_lossy_trials_get_no_score():
-    with pytest.warns(Notice, match="1 trials are marked excluded"):
+    with pytest.warns(Notice, match="1 trial of 1 child: marked as excluded"):
         looks = Looks.read(samples().eval("excluded = trial == 0"), onset_ms=0, max_track_loss=0.1)
     assert looks.trials.trial.tolist() == ["1", "2", "3"]
     assert scores_by("fuzzy", looks) == {1: 0.5}
@@ -233,16 +232,3 @@ def test_the_command_refuses_a_rule_that_would_replace_a_column(acorns, mine):
     status, data, messages = acorns(*mine, "--rule", "mine:item")
     assert (status, data) == (2, "")
     assert "a column 'item' of its own" in messages
-
-
-@pytest.mark.filterwarnings("ignore::acornslib.Notice")
-def test_shift_is_a_labs_own_reaction_time():
-    """The raw file leaves its frames before F0 without headings, so they are dropped here."""
-    file = Path(os.environ.get("ACORNS_DATA", ""), "datawiz/pomper_saffran_2016_raw_datawiz.txt")
-    if not file.is_file():
-        pytest.skip("the raw iCharts are not under ACORNS_DATA")
-    raw = pd.read_csv(file, sep="\t", dtype=str).filter(regex=r"^(?! |Unnamed)")
-    looks = Looks.read(raw[raw["Sub Num"] != "Sub Num"], onset_ms=0)
-    shifts = looks.reactions().shift_ms[looks.share(300, 1800).notna()].dropna()
-    assert (len(shifts), round(shifts.mean(), 1)) == (437, 618.8)
-    np.testing.assert_allclose(shifts, looks.trials.RT[shifts.index].astype(float), atol=1)

@@ -46,7 +46,8 @@ def test_names_keep_their_arguments_and_defaults(release):
         released = [[*x[:2], "None"] if f"{name} {x[0]}" in CORRECTED else x for x in released]
         positional = [each for each in released if each[1] == "POSITIONAL_OR_KEYWORD"]
         assert today[name][: len(positional)] == positional, name
-        assert [each for each in released if each not in today[name]] == [], name
+        now_optional = [[*each[:2], None] for each in today[name]]
+        assert [each for each in released if each not in today[name] + now_optional] == [], name
         added = [each for each in today[name] if each not in released]
         assert all(default or kind.startswith("VAR") for _, kind, default in added), name
 
@@ -119,7 +120,9 @@ def test_a_half_done_sweep_resumes(release):
 def test_a_users_analyses_give_what_they_gave(release, acorns):
     for name, table in make.analyses().items():
         assert_as_released(table, name, atol=1e-3 if name in ("moments", "cohort") else 1e-9)
-    assert acorns(*make.GAZE)[1] == Path("trials.csv").read_text("utf-8")
+    lines = Path("trials.csv").read_text("utf-8").splitlines()
+    for line, released in zip(acorns(*make.GAZE)[1].splitlines(), lines, strict=True):
+        assert line.startswith(f"{released},")  # new columns come last
 
 
 @pytest.mark.slow
