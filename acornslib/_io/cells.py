@@ -10,7 +10,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -105,6 +105,7 @@ class Table:
     delimiter: str = ""
     provenance: dict[str, Any] = field(default_factory=dict)
     faults: list[str] = field(default_factory=list)
+    origins: dict[str, "Origin"] = field(default_factory=dict)  # of the columns that were joined on
     _flagged: dict[str, list[Any]] = field(default_factory=lambda: defaultdict(list))
 
     def __contains__(self, column: str) -> bool:
@@ -124,10 +125,20 @@ class Table:
 
     def flag_cells(self, wrong: Any, column: str, advice: str) -> None:
         """Like `flag`, but quoting the cell. Only a cell's first fault is recorded."""
-        if (wrong := np.asarray(wrong, bool)).any():
+        wrong = np.asarray(wrong, bool)
+        if column in self.origins:
+            self._blame(wrong, column, advice)
+        elif wrong.any():
             rows = self.frame.index[wrong].difference(self._flagged[column])
             self._flagged[column] += rows.tolist()
             self.flag(self.frame.index.isin(rows), lambda r: f"{self.quote(r, column)}. {advice}")
+
+    def _blame(self, wrong: np.ndarray, column: str, advice: str) -> None:
+        """Name a joined cell's fault where it can be mended."""
+        sheet, name, positions = self.origins[column]
+        if wrong.any():
+            own = Table(sheet.frame, sheet.source, faults=self.faults)
+            own.flag_cells(np.isin(np.arange(len(own.frame)), positions[wrong]), name, advice)
 
     def _raw(self, column: str) -> pd.Categorical:
         if column not in self:
@@ -149,7 +160,9 @@ class Table:
             counts = zip(spellings, np.bincount(raw.codes).tolist(), strict=True)
             spellings = spellings.map(unify(counts, f"{self.source}, {column}"))
         labels = recode(raw, spellings)
-        if required:
+        if required and column in self.origins:
+            self._blame(labels == "", column, "Fill it in.")
+        elif required:
             self.flag(labels == "", lambda _: f"{column} is empty. Fill it in, or remove the row.")
         return labels
 
@@ -243,6 +256,10 @@ class Table:
         values = cells.where(numeric).astype("float64[pyarrow]").astype(float)
         return values, ~numeric & ~cells.isin(MISSING), ambiguous
 
+    def _home_of(self, column: str) -> "Table":
+        """Give the table whose other cells say what a column's decimal mark is."""
+        return self.origins[column].table if column in self.origins else self
+
     def _plain_numbers(self, column: str) -> np.ndarray | None:
         """Convert a whole column at once, if no cell of it leaves room for doubt."""
         cells = self.frame.get(column)
@@ -268,7 +285,8 @@ class Table:
             return pd.Series(plain, self.frame.index, copy=False)
         labels = self.labels(column, required=False)
         values, unreadable, ambiguous = (
-            each.to_numpy()[labels.codes] for each in self._parse(labels.categories)
+            each.to_numpy()[labels.codes]
+            for each in self._home_of(column)._parse(labels.categories)
         )
         self.flag_cells(unreadable, column, "It must be a plain number.")
         self.flag_cells(
@@ -306,10 +324,18 @@ class Table:
         if rows is not None:
             labels = labels.remove_unused_categories()
         cells = pd.Series(labels.categories)
-        values, unreadable, ambiguous = self._parse(labels.categories)
+        values, unreadable, ambiguous = self._home_of(column)._parse(labels.categories)
         lossy = unreadable | ambiguous | cells.str.match(r"0\d|\+|\d{16}")
         if lossy.any() or values.isna().all() or values.nunique() < values.count():
             values = cells
         elif ((values % 1 == 0) & (values.abs() < 1e15)).all():
             values = values.astype(int)
         return pd.Series(values.array.take(labels.codes), self.frame.index[positions])
+
+
+class Origin(NamedTuple):
+    """Where a joined column's cells stand: `positions` has a row of `table` for each."""
+
+    table: Table
+    column: str
+    positions: np.ndarray

@@ -89,9 +89,9 @@ def _one_for_each_mark(table: pd.DataFrame, y: str, keys: list[str]) -> pd.DataF
     unit = next((x for x in UNITS if x in table and x not in keys and table[x].nunique() > 1), None)
     if "participant" in keys and unit == "child":
         unit = None
-    others = [
-        n for n in table if n not in {y, unit, *MEASURES, "low", "high", "fuzzy_half"} and varies(n)
-    ]
+    settled = {y, unit, *MEASURES, "low", "high", "fuzzy_half"}
+    settled |= {"participant"} if unit == "child" else set()
+    others = [name for name in table if name not in settled and varies(name)]
     if others:
         notify(f"Each mark is a mean over rows that differ in {', '.join(others)}. See --where.")
     elif not unit:

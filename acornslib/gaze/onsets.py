@@ -135,9 +135,13 @@ def cut(table: Table, sheet: Sheet, names: Mapping[str, str], reading: Reading) 
     sizes = np.array(list(map(len, parts)))
     if unseen := [f"{x:g}" for x in trials.onset[sizes == 0]]:
         notify(f"{table.source} has no samples for the trials that start at {some_of(unseen, 8)}.")
-    columns = sheet.columns_at(np.repeat(trials.row.to_numpy(np.int32), sizes), shared)
-    own = find_column(columns, names["trial"])
-    numbers = np.repeat(trials.number.to_numpy(np.int32), sizes)
-    columns[names["trial"]] = columns.pop(own) if own else pd.Categorical(numbers)
-    frame = table.frame.iloc[np.concatenate(parts)].assign(**columns)
-    return Table(frame, table.source, table.delimiter)
+    taken, columns = np.concatenate(parts), sheet.others(shared)
+    frame = table.frame.iloc[taken]
+    if own := find_column(columns, names["trial"]):
+        columns[names["trial"]] = columns.pop(own)
+    else:
+        numbers = np.repeat(trials.number.to_numpy(np.int32), sizes)
+        frame = frame.assign(**{names["trial"]: pd.Categorical(numbers)})
+    origins = {name: x._replace(positions=x.positions[taken]) for name, x in table.origins.items()}
+    table = Table(frame, table.source, table.delimiter, origins=origins)
+    return sheet.added_to(table, np.repeat(trials.row.to_numpy(np.int32), sizes), columns)

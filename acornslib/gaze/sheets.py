@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from .._io.cells import Table, recode, same_name
+from .._io.cells import Origin, Table, same_name
 from .._io.headers import find_column
 from .._io.tables import read_table, table_of
 from ..errors import InputError, Notice, notify, refuse, some_of
@@ -23,7 +23,6 @@ from .samples import first_rows, number_groups
 
 _KEYS = ["participant", "child", "trial", "item"]  # a sheet may head its columns by these roles
 _MOST_NAMED = 12  # rows
-_THREE = r"\.\d{3}$"  # decimals
 
 
 @functools.lru_cache(16)  # a sheet is joined to one file after another
@@ -114,22 +113,20 @@ class Sheet:
         return group, pairs
 
     def _column(self, name: str) -> pd.Categorical:
-        """Read a column once, by the sheet's own decimal mark, for all the files that it serves."""
+        """Read a column once, for all the files that it serves."""
         if name not in self._columns:
-            sheet = self.read([])
             with warnings.catch_warnings(action="ignore", category=Notice):  # they quote cells
-                cells = Table(sheet.as_given(name).to_frame(name), sheet.source)
-                labels = cells.labels(name, required=False, merge=True)
-            if cells.frame[name].dtype.kind == "f":  # 1.2340 cannot be taken for a thousand
-                padded = labels.categories.str.replace(_THREE, r"\g<0>0", regex=True)
-                labels = recode(labels, padded)
-            self._columns[name] = labels
+                self._columns[name] = self.read([]).labels(name, required=False, merge=True)
         return self._columns[name]
 
-    def columns_at(self, rows: np.ndarray, shared: Mapping[str, str]) -> dict[str, pd.Categorical]:
-        """Give the sheet's other columns, with a cell for each of these rows."""
-        names = self.read([]).frame.columns.difference(list(shared.values()), sort=False)
-        return {name: self._column(name)[rows] for name in names}
+    def added_to(self, table: Table, rows: np.ndarray, names: Mapping[str, str]) -> Table:
+        """Give each row of the looks the cells of one of the sheet's. `names` maps ours to its."""
+        frame = table.frame.assign(**{x: self._column(name)[rows] for x, name in names.items()})
+        origins = {x: Origin(self.read([]), name, rows) for x, name in names.items()}
+        return Table(frame, table.source, table.delimiter, origins=table.origins | origins)
+
+    def others(self, shared: Mapping[str, str]) -> dict[str, str]:
+        return {name: name for name in self.read([]).frame if name not in shared.values()}
 
     def joined(self, table: Table, roles: Mapping[str, str]) -> Table:
         """Add the sheet's columns to each row of the looks."""
@@ -148,8 +145,7 @@ class Sheet:
             f"tells them apart and that {table.source} has too."
             for _, rows in twice
         )
-        columns = self.columns_at(pairs.row.to_numpy(np.int32)[group], shared)
-        return Table(table.frame.assign(**columns), table.source, table.delimiter)
+        return self.added_to(table, pairs.row.to_numpy(np.int32)[group], self.others(shared))
 
     def notify_of_unused(self) -> None:
         sheet = self.read([])

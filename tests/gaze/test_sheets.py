@@ -64,6 +64,12 @@ def test_a_fault_is_named(sheet, options, message):
         read(sheet, **options)
 
 
+def test_a_sheets_numbers_are_read_by_its_own_decimal_mark():
+    assert read("child;CDI\n7;1,234\n8;2\n9;3\n").CDI[0] == 1.234
+    assert read("child\tCDI\n7\t1.234\n8\t2\n9\t3\n").CDI[0] == 1.234
+    assert read("child;CDI\n7;1.234\n8;2,5\n9;3\n").CDI[0] == "1.234"  # it may be a thousand
+
+
 def test_a_row_with_no_looks_is_named_and_not_quoted():
     with warnings.catch_warnings(record=True, action="always") as notices:
         read(CHILDREN + "010,1,has asthma\n")

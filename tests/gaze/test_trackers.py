@@ -85,6 +85,12 @@ def test_every_form_gives_the_same_trials(form):
             {"time_unit": "50fps", "sheet": SHEET.assign(onset=[150, 450])},
             "end the column's name in _ms",
         ),
+        (SAMPLES, {"sheet": SHEET.assign(Target=["L", ""])}, "^order.csv, row 3: Target[^\n]*$"),
+        (
+            SAMPLES.drop(columns="trial"),
+            {"sheet": SHEET.assign(trial=["", "2"])},
+            "^order.csv, row 2: Trial is ''",
+        ),
         (SAMPLES, {"onset_ms": "onest"}, "Did you mean 'onset'"),
         (SAMPLES.assign(Subject=TIMES // 6000), {}, "--columns participant:Subject"),
         (SAMPLES.drop(columns="trial").assign(time=TIMES % 6000), {}, "The clock goes back"),
