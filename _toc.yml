@@ -6,6 +6,7 @@ parts:
     chapters:
       - file: book/your-infants
       - file: book/peekbank
+      - file: book/better-scores
       - file: book/power
       - file: book/infants
   - caption: The model

@@ -156,6 +156,7 @@ def _parse_inline(value: str, brackets: str, expected: str) -> Any:
     inner = value.strip()
     if inner[:1] + inner[-1:] in (brackets, "()"):
         inner = inner[1:-1]
+    inner = re.sub(r"(^|,) *(\*[^,']*)", r"\1'\2'", inner)  # `*.txt` is a pattern, and no alias
     try:
         return parse_yaml(brackets[0] + inner + brackets[1])
     except yaml.YAMLError:

@@ -209,8 +209,8 @@ def _add_gaze(commands: Any) -> None:
         action="append",
         default=[],
         metavar="NAME",
-        help="add a column of scores: fuzzy, crisp, threshold, logit, baseline, rt, shift, or "
-        "module:function for your own; may be repeated",
+        help="add a column of scores: fuzzy, crisp, threshold, logit, baseline, yoked, rt, shift, "
+        "or module:function for your own; may be repeated",
     )
     gaze.add_argument(
         "--theta-abs", default=0.7, metavar="X", help="the share that threshold needs; 0.7 if unset"

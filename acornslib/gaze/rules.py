@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from .._io import parameters as p
+from .._io.headers import find_column
 from .._io.names import making_room
 from .._io.plugins import blamed, imported
 from ..errors import InputError, notify, suggest
@@ -46,6 +47,18 @@ def baseline(looks: Looks, window_ms: Window) -> pd.Series:
     return looks.share(*window_ms) - without_ends(looks).share(-math.inf, 0)
 
 
+def yoked(looks: Looks, window_ms: Window) -> pd.Series:
+    """Give the looking at a picture when it is named, minus that when its partner is."""
+    if not (distractor := find_column(looks.trials, "distractor")):
+        raise InputError("The rule yoked needs each trial's two pictures: item, and distractor.")
+    share = looks.share(*window_ms).where(looks.track_loss(*window_ms) <= looks.max_track_loss)
+    trials = looks.trials.filter(["participant", "condition", "excluded"]).astype(str).fillna("")
+    named, other = (looks.trials[x].astype(str).str.casefold() for x in ("item", distractor))
+    own, turned = trials.assign(a=named, b=other), trials.assign(a=other, b=named)
+    means = own.assign(share=share.where(named != other)).groupby(list(own)).share.mean()
+    return share - (1 - turned.join(means, on=list(own)).share)
+
+
 def _reaction(column: str, looks: Looks, window_ms: Window) -> pd.Series:
     times = looks.reactions()[column]
     return times.where(times.between(*window_ms, inclusive="both" if looks.include_end else "left"))
@@ -53,7 +66,7 @@ def _reaction(column: str, looks: Looks, window_ms: Window) -> pd.Series:
 
 def _built_in(theta_abs: float) -> dict[str, Rule]:
     rules: dict[str, Rule] = {x: functools.partial(_as_a_model_is, x, theta_abs) for x in RULES}
-    rules |= {"logit": logit, "baseline": baseline}
+    rules |= {"logit": logit, "baseline": baseline, "yoked": yoked}
     return rules | {x: functools.partial(_reaction, f"{x}_ms") for x in ("rt", "shift")}
 
 
@@ -135,8 +148,8 @@ def score_trials(
     Args:
         looks: From `Looks.read`.
         rules: Each is a function of the looks and the window, `module:function`, or a name:
-            `fuzzy`, `crisp`, `threshold`, `logit`, `baseline`, `rt` or `shift`. To choose what
-            the `rule` column calls them, give a mapping from names to those.
+            `fuzzy`, `crisp`, `threshold`, `logit`, `baseline`, `yoked`, `rt` or `shift`. To choose
+            what the `rule` column calls them, give a mapping from names to those.
         window_ms: Start and end, counted from the word's onset.
         theta_abs: The share of looking that `threshold` needs. `"threshold 0.8"` has its own.
 

@@ -184,7 +184,7 @@ def dots(
             color=palette.colour() if palette else alt.value(OTHER_COLOURS[0]),
             tooltip=key_tips(source, colour, y) + measure.tooltips(source.has_interval),
         )
-        in_a_row = source.levels(colour, rows) if colour and colour != y else []
+        in_a_row = source.levels(colour, rows) if colour and rows[y].duplicated().any() else []
         if palette and in_a_row:
             base = base.encode(alt.YOffset(f"{palette.field}:N", scale=alt.Scale(domain=in_a_row)))
         layers = measure.dotted(alt.X, source.chances(rows, chance) + _zero(x, unit))

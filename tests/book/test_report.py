@@ -100,7 +100,7 @@ def test_a_report_shows_nothing_that_her_design_lacks(acorns):
     write_ichart([""])
     chart = pd.read_csv("ichart.txt", sep="\t").assign(F0=0.5)
     chart.to_csv("ichart.txt", sep="\t", index=False)
-    page, _ = report_of(acorns, "gaze: ichart.txt\nonset_ms: 0\n")
+    page, _ = report_of(acorns, "gaze: '*.txt'\nonset_ms: 0\n")
     for code in page.select("pre.code"):
         code.decompose()
     text = page.article.get_text().lower()

@@ -232,3 +232,26 @@ def test_the_command_refuses_a_rule_that_would_replace_a_column(acorns, mine):
     status, data, messages = acorns(*mine, "--rule", "mine:item")
     assert (status, data) == (2, "")
     assert "a column 'item' of its own" in messages
+
+
+def test_a_yoked_trial_is_held_against_those_that_name_the_other_picture():
+    trials = [
+        ("anna", "dog", "cup", "easy", "tttd"),
+        ("anna", "Cup", "dog", "easy", "tddd"),
+        ("anna", "cup", "dog", "easy", "tttd"),
+        ("anna", "cup", "dog", "hard", "tttt"),
+        ("anna", "hat", "cup", "easy", "tttt"),
+        ("bram", "dog", "cup", "easy", "tttt"),
+    ]
+    rows = [
+        (*about, n, 100 * step, "target" if look == "t" else "distractor")
+        for n, (*about, letters) in enumerate(trials)
+        for step, look in enumerate(letters)
+    ]
+    columns = ["participant", "item", "Distractor", "condition", "trial", "time_ms", "look"]
+    rows = pd.DataFrame(rows, columns=columns)
+    scores = score_trials(Looks.read(rows, onset_ms=0), "yoked", window_ms=(0, 400))
+    assert dict(zip(scores.trial, scores.score, strict=True)) == {"0": 0.25, "1": 0, "2": 0.5}
+    with pytest.raises(InputError, match="needs each trial's two pictures"):
+        without = Looks.read(rows.drop(columns="Distractor"), onset_ms=0)
+        score_trials(without, "yoked", window_ms=(0, 400))
