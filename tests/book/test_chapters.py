@@ -276,12 +276,17 @@ def test_the_readme_agrees_with_page_one():
     assert f"ends at {fitted} with the fitted rate of forgetting, and at {unfitted} with" in readme
 
 
-def test_the_readme_repeats_peekbanks_figures():
-    recommendation = next(text for text in outputs(NOTEBOOKS["peekbank"]) if "2026.1" in text)
-    fuzzy, crisp = re.search(r"reliability was (\S+) against (\S+);", recommendation).groups()
-    readme = shipped("README.md").read_text("utf-8")
-    assert f"reliability is {fuzzy}, against {crisp}" in readme
-    assert re.search(r"\d+ of \d+ contrasts", recommendation)[0] in readme
+@pytest.mark.parametrize(
+    ("chapter", "bullet", "n"),
+    [("peekbank", "For real children", 4), ("better-scores", "Fitted", 5)],
+)
+def test_the_readme_repeats_the_figures_on_children(chapter, bullet, n):
+    line = re.search(rf"\*\*{bullet}.*", shipped("README.md").read_text("utf-8"))[0]
+    figures = re.findall(r"\d\.\d\d(?: \(.*?\))?|\d+ children", line)
+    (cell,) = (x for x in code_cells(NOTEBOOKS[chapter]) if "answer" in x.metadata.get("tags", []))
+    answer = " ".join(cell.outputs[0].data["text/markdown"].split())
+    assert len(figures) == n
+    assert [x for x in figures if x not in answer] == []
 
 
 def prose(text):

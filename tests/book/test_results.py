@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from acornslib import Settings, load_corpus
+from acornslib import Looks, Settings, load_corpus
 from acornslib._book.results import storing_chapters
 from acornslib._io.files import shipped
 from acornslib.notebook import read_stored
@@ -35,6 +35,7 @@ def test_a_chapter_shows_each_of_its_stored_results(name):
 def test_a_chapter_is_remade_after_those_that_it_reads():
     place = storing_chapters().index
     assert max(place("peekbank"), place("talkers")) < place("power")
+    assert place("peekbank") < place("better-scores")
     assert place("vocabulary") < place("listening")
 
 
@@ -138,3 +139,49 @@ def test_false_positives_are_near_five_per_cent():
     rates = read_stored("power", "cells").query("effect == 'none'").power
     assert rates.mean() == pytest.approx(0.05, abs=0.004)
     assert rates.between(0.03, 0.065).all()
+
+
+def test_a_shift_is_a_change_of_picture_within_the_window():
+    words = {"t": "target", "d": "distractor", "m": "missing"}
+    rows = [
+        ("anna", trial, 100 * step, words[look])
+        for trial, looks in enumerate(["dtmdtd", "tmttmt"])
+        for step, look in enumerate(looks)
+    ]
+    samples = pd.DataFrame(rows, columns=["participant", "trial", "time_ms", "look"])
+    count_shifts = functions_of("better-scores")["count_shifts"]
+    assert count_shifts(Looks.read(samples, onset_ms=0), (200, 500)).tolist() == [2, 0]
+
+
+def fitting_on(change=None):
+    """Three labs' children. A trial's noise has 9 times the variance of the children's skill."""
+    rng, child = np.random.default_rng(0), np.repeat(range(1500), 12)
+    age, skill = rng.uniform(12, 30, 1500), rng.normal(0, 0.1, 1500)
+    rows = pd.DataFrame({"dataset": (child % 3).astype(str), "child": child, "vanilla": True})
+    rows = rows.assign(participant=child, age_months=age[child], early=rng.normal(size=len(rows)))
+    rows["standard"] = skill[child] + age[child] / 100 + rng.normal(0, 0.3, len(rows))
+    rows["late"], rows["speed"] = rows.standard, rng.normal(size=1500)[child]
+    rows["vocabulary"] = rows.groupby("child").standard.transform("mean") * 3 + rows.speed * 0.2
+    rows = change(rows) if change else rows
+    visits = rows.groupby(["dataset", "child", "participant"], as_index=False).mean()
+    chapter = functions_of("better-scores")
+    chapter |= {"bins": ["early", "late"], "starts": [0, 250], "trials": lambda: rows}
+    chapter["visits"] = lambda: visits.assign(n_trials=12)
+    return [pd.concat(chapter[x]()).set_index("held_out") for x in ("fit_weights", "fit_mixture")]
+
+
+@pytest.mark.slow
+def test_the_fits_find_what_was_planted_and_never_see_the_dataset_that_they_score():
+    weights, mixtures = fitting_on()
+    early, late = weights.value["none"]
+    assert abs(early) < late / 20
+    assert mixtures.prior_trials["none"] == pytest.approx(9, rel=0.15)
+    assert mixtures.speed_weight["none"] == 0.5  # 0.2 over 3 times the means' SD of 0.14
+
+    def spoil(rows):
+        rows.loc[rows.dataset == "0", ["late", "speed", "standard"]] *= [3, -1, 2]
+        return rows
+
+    for before, after in zip((weights, mixtures), fitting_on(spoil), strict=True):
+        pd.testing.assert_frame_equal(before.loc[["0"]], after.loc[["0"]])
+        assert not before.loc[["1"]].equals(after.loc[["1"]])

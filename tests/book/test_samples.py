@@ -150,7 +150,8 @@ SAMPLES = {
     "noise": lambda sample: sample.run("peekbank", n_seeds=1, snrs_db=5, channels=8),
     "infants": lambda sample: sample.run("children"),
     "your-infants": lambda sample: sample.run("peekbank"),
-    "peekbank": lambda sample: sample.run("peekbank", other_starts_ms=300, other_ends_ms=1800),
+    "peekbank": lambda sample: sample.run("peekbank"),
+    "better-scores": lambda sample: sample.run("peekbank"),
 }
 
 
