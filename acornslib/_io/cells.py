@@ -20,6 +20,7 @@ from ..errors import notify
 
 MAX_ALIKE = 200  # faults of one kind that are listed; the rest are counted
 MISSING = ["", "na", "nan", "n/a", "#n/a", "null"]
+_NO_NUMBER = ["", "NA", "."]  # as R, SPSS and EyeLink write a missing number
 AS_WRITTEN = {
     "utterance",
     "text",
@@ -254,7 +255,7 @@ class Table:
         cells = cells.mask(cells.str.fullmatch(_COMMA), cells.str.replace(",", "."))
         numeric = cells.str.fullmatch(_PLAIN)
         values = cells.where(numeric).astype("float64[pyarrow]").astype(float)
-        return values, ~numeric & ~cells.isin(MISSING), ambiguous
+        return values, ~numeric & ~cells.isin([*MISSING, *_NO_NUMBER]), ambiguous
 
     def _home_of(self, column: str) -> "Table":
         """Give the table whose other cells say what a column's decimal mark is."""
@@ -270,8 +271,8 @@ class Table:
             short = pd.Series(cells[is_short].unique())
             if short.str.fullmatch(_EITHER.format(d=".")).any() and self._has_commas:
                 return None
-            if short.isin(["", "NA"]).any():
-                cells = cells.mask(cells.isin(["", "NA"]))
+            if short.isin(_NO_NUMBER).any():
+                cells = cells.mask(cells.isin(_NO_NUMBER))
         try:
             return np.asarray(pyarrow.array(cells).cast(pyarrow.float64()))
         except pyarrow.ArrowInvalid:

@@ -81,7 +81,7 @@ class Sheet:
         """Give the sheet's column for each of the looks'. It may use a role's name: `trial`."""
         sheet = self.read([*table.frame, *roles])
         found = {name: find_column(sheet.frame, name) for name in table.frame}
-        for role, name in roles.items():
+        for role, name in [*roles.items(), ("child", roles["participant"])]:
             if name in table and not found[name] and not find_column(table.frame, role):
                 found[name] = find_column(sheet.frame, role)
         return {ours: theirs for ours, theirs in found.items() if theirs}
@@ -160,7 +160,6 @@ class Sheets(NamedTuple):
     def joined(self, table: Table, roles: Mapping[str, str]) -> Table:
         """The children's comes first: it may name the order by which the trials' is joined."""
         keys = {role: roles[role] for role in _KEYS if role in roles}
-        keys.setdefault("child", keys["participant"])
         for sheet in filter(None, self):
             table = sheet.joined(table, keys)
         return table

@@ -58,11 +58,14 @@ def usual_columns(table: Table, renamed: Mapping[str, str]) -> dict[str, str]:
 def _require_layout(table: Table, names: Mapping[str, str], may_lack: set[str]) -> None:
     absent = [role for role in _NEEDED if names[role] not in table]
     if len(absent) > 1 and (needed := [role for role in absent if role not in may_lack]):
+        has_numbers = any(re.fullmatch(r"[-\d.]+", name) for name in table.frame)
         raise InputError(
             f"{table.source} is not in eyetrackingR's layout ({', '.join(_EYETRACKINGR.values())})"
             f", Peekbank's ({', '.join(_PEEKBANK.values())}, aoi) or an iChart's (Sub Num, Tr Num)"
             f". Name your own columns: --columns {','.join(f'{r}:NAME' for r in needed)}. "
             f"It has {some_of(list(table.frame), 6)}."
+            + " If those are data, add a first row that names the columns."
+            * has_numbers
         )
     require_columns(table, [names[role] for role in absent if role not in may_lack])
 

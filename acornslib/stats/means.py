@@ -126,8 +126,8 @@ def contrast(
 ) -> pd.DataFrame:
     """Give the difference between two conditions, or from chance, with its test and effect size.
 
-    The test is paired if a fifth or more of the units have both levels, and the rest are left out.
-    Otherwise it is Welch's, without those that have both. Either is two-sided.
+    The test is paired if a fifth or more of the units have both levels, or all of one level's do;
+    the rest are left out. Otherwise it is Welch's, without those that have both. It is two-sided.
 
     Args:
         table: Any table, such as one from `score`.

@@ -98,7 +98,8 @@ def sides_of(first: Any, second: Any, paired: bool | None) -> Sides:
     both, either = first.index.intersection(second.index), first.index.union(second.index)
     if paired is False:
         return Sides(first, second, "Welch", both[:0])
-    if paired or (len(both) and len(both) >= LEAST_PAIRED * len(either)):
+    is_nested = len(both) == min(len(first), len(second))  # so no second group would be left
+    if paired or (len(both) and (is_nested or len(both) >= LEAST_PAIRED * len(either))):
         return Sides(first.loc[both], second.loc[both], "paired", either.difference(both))
     return Sides(first.drop(both), second.drop(both), "Welch", both)
 

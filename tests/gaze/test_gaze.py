@@ -106,7 +106,11 @@ def test_every_layout_counts_the_half_open_window(samples, options):
         (run_lengths(PEEKBANK).replace({"length": {3: 9}}), {}, "runs into the next look"),
         (EYETRACKINGR.replace("Centre", "Cow."), BY_ITEM, "is 'cow.' meant as 'cow'"),
         (PEEKBANK, {"codes": "other:foil"}, "'target' or 'distractor'"),
-        (pd.DataFrame([[0.5] * 170]), {}, r"^.{0,99}eyetrackingR's.*Peekbank's.{0,250}164 more\.$"),
+        (
+            pd.DataFrame([[0.5] * 170]),
+            {},
+            r"^.{0,99}eyetrackingR's.*Peekbank's.{0,250}164 more\. If those",
+        ),
     ],
 )
 @pytest.mark.filterwarnings("ignore::acornslib.Notice")

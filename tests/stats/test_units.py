@@ -39,6 +39,14 @@ def test_a_fifth_of_the_units_make_a_study_paired_unless_told(n_shared, paired, 
     assert clusters[["test", "n"]].values.tolist() == [[test, n]]
 
 
+def test_a_condition_that_few_met_is_paired_if_they_all_met_the_other():
+    table = pd.DataFrame({"child": [0, 1, 2, *range(20)], "condition": ["a"] * 3 + ["b"] * 20})
+    table["x"] = [5, 7, 12, *range(20)]
+    with pytest.warns(Notice, match="17 units have only one level"):
+        found = contrast(table, "x", **DESIGN)
+    assert found[["test", "n", "difference"]].values.tolist() == [["paired", 3, 7]]
+
+
 def test_a_stray_id_is_named_and_left_out():
     table = groups(1)
     with pytest.warns(Notice, match="without them: 9"):
