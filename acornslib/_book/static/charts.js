@@ -20,6 +20,10 @@ function arrange(group, width, scales = []) {
     if (text?.length) group.title[part] = wrap(text, width, pxPerLetter);
   }
   if (group.layout && width < PHONE_PX && typeof group.layout.columns !== "object") group.layout.columns = 1;
+  for (const axis of group.axes ?? []) {
+    axis.labelSeparation ??= 4; // Vega lets labels touch each other, and all but touch the title
+    axis.titlePadding ??= 7;
+  }
   for (const legend of group.legends ?? []) {
     const domain = scales.find(({ name }) => name === (legend.fill ?? legend.stroke))?.domain;
     const longest = Array.isArray(domain) ? Math.max(...domain.map((name) => `${name}`.length)) : 0;
