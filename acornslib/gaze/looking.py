@@ -77,7 +77,6 @@ class Looks:
         self.max_track_loss, self.min_trials = reading.max_track_loss, reading.min_trials
         self.include_end = reading.include_end
         self.trials, self._steps = samples.trials, list[Step]()
-        self._reactions: pd.DataFrame | None = None
         reasons = {BY_LAB: np.broadcast_to(samples.is_excluded, len(self))}
         reasons |= exclusions.by_columns(self.trials, reading.exclude, our_names(reading))
         self._steps, is_kept = self._steps_after(reasons)
@@ -85,11 +84,8 @@ class Looks:
 
     def _steps_after(self, reasons: Mapping[str, np.ndarray]) -> tuple[list[Step], np.ndarray]:
         """Count each trial under the first reason that it has, and tell which trials have none."""
-        steps, is_kept, children = (
-            [*self._steps],
-            np.ones(len(self), bool),
-            children_of(self.trials),
-        )
+        steps, is_kept = [*self._steps], np.ones(len(self), bool)
+        children = children_of(self.trials)
         for reason, is_out in reasons.items():
             steps.append(Step(reason, children[is_kept & is_out]))
             is_kept &= ~is_out
@@ -97,7 +93,8 @@ class Looks:
 
     def _keep(self, is_kept: np.ndarray) -> None:
         self._samples, self._absent = self._samples.select(is_kept), self._absent.select(is_kept)
-        self._step_ms, self._reactions = self._step_ms[is_kept], None
+        self._step_ms = self._step_ms[is_kept]
+        self._reactions: pd.DataFrame | None = None
         self._counts: dict[tuple[float, float], np.ndarray] = {}
         self.trials = self._samples.trials.copy(deep=False)
 
