@@ -27,9 +27,8 @@ sphinx:
     default_role: literal
     myst_heading_anchors: 3
     nb_render_markdown_format: myst
-    nb_code_prompt_show: Show the code
-    nb_code_prompt_hide: Hide the code
     html_context:
       default_mode: auto
     html_theme_options:
+      article_header_end: [show-code.html, article-header-buttons.html]
       navbar_persistent: []  # with the default, the menu button is dead on phones

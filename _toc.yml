@@ -1,20 +1,6 @@
 format: jb-book
 root: book/index
 parts:
-  - caption: Scoring children
-    numbered: 1
-    chapters:
-      - file: book/your-infants
-      - file: book/peekbank
-      - file: book/better-scores
-      - file: book/power
-      - file: book/infants
-  - caption: The model
-    numbered: 1
-    chapters:
-      - file: book/sound-to-counts
-      - file: book/learner
-      - file: book/scoring
   - caption: The replication
     numbered: 1
     chapters:
@@ -30,6 +16,20 @@ parts:
       - file: book/carriers
       - file: book/controls
       - file: book/multiverse
+  - caption: The model
+    numbered: 1
+    chapters:
+      - file: book/sound-to-counts
+      - file: book/learner
+      - file: book/scoring
+  - caption: Scoring children
+    numbered: 1
+    chapters:
+      - file: book/your-infants
+      - file: book/peekbank
+      - file: book/better-scores
+      - file: book/power
+      - file: book/infants
   - caption: Past the papers
     numbered: 1
     chapters:

@@ -18,7 +18,8 @@ READINGS: dict[str, dict[str, Any]] = {
     "converged": {"train_iterations": 2, "joint_iterations": 0, "test_iterations": "converged"},
     "joint": {"train_iterations": 8, "joint_iterations": 2, "test_iterations": "converged"},
 }
-LEARNERS = [NMF, *READINGS, "naive-bayes", "nearest-centroid"]
+BASELINES = ["naive-bayes", "nearest-centroid", "tempered-bayes", "tempered-centroid", "random"]
+LEARNERS = [NMF, *READINGS, *BASELINES]
 
 _names = p.optional(p.several(p.text))
 
@@ -101,8 +102,8 @@ class Settings(Checked):
     learner: str = option(
         NMF,
         _learner_name,
-        "NMF, or a reading of it (calibrated, converged, joint); a baseline (naive-bayes, "
-        "nearest-centroid); or module:function",
+        f"NMF, or a reading of it ({', '.join(READINGS)}); a baseline ({', '.join(BASELINES)}); "
+        "or module:function",
     )
 
     def __post_init__(self) -> None:

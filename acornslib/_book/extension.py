@@ -11,7 +11,7 @@ from docutils import nodes
 
 from .._io.parameters import Checked
 from ..notebook.renderer import VEGA
-from .glossary import link_first_uses
+from .glossary import index_terms, link_first_uses
 
 STATIC = Path(__file__).parent / "static"
 
@@ -44,14 +44,16 @@ class ChartPlugin:
 
 
 def _put_the_answer_first(_: Any, doctree: Any) -> None:
-    """A chapter's answer is computed last, in the cell tagged `answer`. Show it before any code."""
+    """A chapter's answer is computed last, in the cell tagged `answer`. Show it under the title."""
     cells = [node for node in doctree.findall(nodes.container) if "cell" in node["classes"]]
     answer = next((cell for cell in cells if "tag_answer" in cell["classes"]), None)
     if answer is not None:
-        page = doctree.next_node(nodes.section)
         answer.parent.remove(answer)
-        later = (isinstance(node, nodes.section | nodes.container) for node in page.children)
-        page.insert([*later, True].index(True), answer)
+        doctree.next_node(nodes.section).insert(1, answer)
+
+
+def _add_templates(_: Any, config: Any) -> None:
+    config.templates_path.append(str(STATIC.parent / "templates"))
 
 
 def _add_static_files(app: Any) -> None:
@@ -90,8 +92,11 @@ def _hide_option_signature(app: Any, what: str, name: str, obj: Any, *_: Any) ->
 def setup(app: Any) -> dict[str, bool]:
     app.setup_extension("sphinx.ext.autodoc")
     app.add_css_file("book.css")
+    app.add_js_file("memory.js", loading_method="defer")
     app.add_js_file("page.js", loading_method="defer")
+    app.connect("config-inited", _add_templates)
     app.connect("doctree-read", _put_the_answer_first)
+    app.connect("doctree-read", index_terms)
     app.connect("doctree-resolved", link_first_uses)
     app.connect("builder-inited", _add_static_files)
     app.connect("html-page-context", _load_scripts, priority=900)

@@ -1,9 +1,10 @@
-"""Links each of the glossary's terms to its entry, where a page first uses it."""
+"""Links each of the glossary's terms to its entry, where a page first uses it, and in a search."""
 
 import re
 from typing import Any
 
 from docutils import nodes
+from sphinx import addnodes
 
 PAGE = "book/glossary"
 _CITING_PAGE = "book/bibliography"  # in other people's titles, a word has other senses
@@ -17,6 +18,22 @@ def _anchors(glossary: Any) -> dict[str, str]:
     return {
         term: entry["ids"][0] for entry in entries for term in entry[0].astext().lower().split(", ")
     }
+
+
+def index_terms(app: Any, doctree: Any) -> None:
+    """Let a search find an entry by each of its terms, and by each word that it has in italics."""
+    if app.env.docname != PAGE:
+        return
+    terms = _anchors(doctree)
+    for entry in list(doctree.findall(nodes.section))[1:]:
+        for words in (x for text in entry[1:] for x in text.findall(nodes.emphasis)):
+            terms.setdefault(words.astext().lower(), entry["ids"][0])
+    entries = [
+        ("single", term.replace("\u2019", "'"), anchor, "main", None)  # as a keyboard has it
+        for term, anchor in terms.items()
+        if len(term) > 1
+    ]
+    doctree.append(addnodes.index(entries=entries))
 
 
 def _is_prose(text: Any) -> bool:

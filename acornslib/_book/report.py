@@ -71,7 +71,9 @@ def _parts(cell: Any, markdown: MarkdownIt, figures: Iterator[int]) -> Iterator[
         yield markdown.render(cell.source)
         return
     if not {"remove-input", "remove-cell"} & _tags(cell):
-        yield f'<pre class="code">{html.escape(cell.source)}</pre>'
+        kind = "cell tag_lesson" if "lesson" in _tags(cell) else "cell"
+        code = html.escape(cell.source)
+        yield f'<div class="{kind}"><pre class="code cell_input">{code}</pre></div>'
     for data in (
         output.get("data", {"text/plain": output.get("text", "")}) for output in cell.outputs
     ):
@@ -92,7 +94,7 @@ def _as_typed(value: Any) -> str:
 
 
 def _scripts(body: str) -> Iterator[str]:
-    yield (STATIC / "page.js").read_text("utf-8")
+    yield from ((STATIC / name).read_text("utf-8") for name in ("memory.js", "page.js"))
     if 'class="chart"' in body:
         yield vega_script()
         yield from ((STATIC / name).read_text("utf-8") for name in ("tooltips.js", "charts.js"))
@@ -108,13 +110,15 @@ def as_page(notebook: Any, name: str, parameters: Mapping[str, Any]) -> str:
     for cell in cells:
         content = "\n".join(_parts(cell, markdown, figures))
         if "answer" in _tags(cell):
-            body.insert(1, f'<div class="cell tag_answer">{content}</div>')
+            body[0] = body[0].replace(
+                "</h1>", f'</h1><div class="cell tag_answer">{content}</div>', 1
+            )
         else:
             body.append(content)
     given = "; ".join(f"{key} = {_as_typed(value)}" for key, value in parameters.items())
     origin = f"The chapter {name} of acornslib {__version__}, run with {given or 'its defaults'}."
-    switch = '<label><input type="checkbox" id="show-code"> Show the code</label>'
-    text = "\n".join([*body, f"<hr><p><em>{html.escape(origin)}</em></p><p>{switch}</p>"])
+    switch = '<label class="show-code"><input type="checkbox" id="show-code"> Show the code</label>'
+    text = "\n".join([*body, f"<hr><p><em>{html.escape(origin)}</em></p>"])
     styles = "".join((STATIC / each).read_text("utf-8") for each in ("report.css", "book.css"))
     scripts = [code.replace("</script", r"<\/script") for code in _scripts(text)]
     return (
@@ -122,7 +126,8 @@ def as_page(notebook: Any, name: str, parameters: Mapping[str, Any]) -> str:
         f'<meta http-equiv="Content-Security-Policy" content="{_NO_NETWORK}">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
         f"<title>{html.escape(cells[0].source.splitlines()[0].lstrip('# '))}</title>"
-        f'<style>{styles}</style></head><body><article class="bd-article">{text}</article>'
+        f"<style>{styles}</style></head><body><header>{switch}</header>"
+        f'<article class="bd-article">{text}</article>'
         f"{''.join(f'<script>{code}</script>' for code in scripts)}</body></html>\n"
     )
 

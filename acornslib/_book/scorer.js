@@ -12,3 +12,11 @@ var Scorer = {
 };
 // A page that is opened from disk may not fetch others, so it cannot quote them.
 DOCUMENTATION_OPTIONS.SHOW_SEARCH_SUMMARY = location.protocol !== "file:";
+// An excerpt comes from the prose, and not from the code or from the names of files.
+addEventListener("DOMContentLoaded", () => {
+  Search.htmlToText = (html, anchor) => {
+    const article = new DOMParser().parseFromString(html, "text/html").querySelector("article");
+    article?.querySelectorAll("pre, script, noscript, small, .headerlink").forEach((each) => each.remove());
+    return ((anchor && article?.querySelector(anchor)) || article)?.textContent ?? "";
+  };
+});

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from ..learners.baselines import TEMPERED
 from . import accuracy, keywords, thresholds  # noqa: F401  (each registers its claims)
 from .checks import CLAIMS, NOT_TESTABLE, Check, Claim, effect, verdict
 from .evidence import Evidence, NotTestable
@@ -13,7 +14,7 @@ from .sampling import Sampling
 COLUMNS = [
     *("claim", "where", "text", "status", "leans_on_fit", "verdict", "effect", "note"),
     *("check", "kind", "unit", "criterion", "published", "ours", "low", "high"),
-    *("learner_min", "learner_max", "published_in_range", "outcome"),
+    *("learner_min", "learner_max", "published_in_range", "outcome", "met_by_chance"),
 ]
 _SHOWN = 0.0005  # pages round to a tenth of a point, and must not contradict themselves
 
@@ -42,8 +43,11 @@ def _describe(check: Check, sampling: Sampling) -> dict[str, Any]:
     }
 
 
-def _for_learner(number: int, claim: Claim, settings: Mapping[str, Any] | None) -> Claim:
-    """Nothing was fitted for a learner that is not NMF. The joint passes had claim 5 in view."""
+def _for_learner(number: int, claim: Claim, learner: Mapping[str, Any]) -> Claim:
+    """Mark what was fitted for this learner. The joint passes had claim 5 in view."""
+    settings = learner.get("settings")
+    if learner.get("learner") in TEMPERED:
+        return claim._replace(status="empirical") if number == 12 else claim
     if not settings:
         status = "empirical" if claim.status == "fitted" else claim.status
         return claim._replace(status=status, leans_on_fit=False)
@@ -51,19 +55,17 @@ def _for_learner(number: int, claim: Claim, settings: Mapping[str, Any] | None) 
     return claim._replace(status="fitted") if is_fitted else claim
 
 
-def judge_claims(
-    evidence: Evidence | NotTestable, settings: Mapping[str, Any] | None
-) -> pd.DataFrame:
+def judge_claims(evidence: Evidence | NotTestable, learner: Mapping[str, Any]) -> pd.DataFrame:
     """Return one row for each check of each claim, and one for a claim that cannot be tested.
 
     Args:
         evidence: Or the reason why there is none.
-        settings: The learner's, if it is NMF.
+        learner: Its provenance: its name as `learner`, and `settings` if it is NMF.
     """
     rows = []
     for number, claim in sorted(CLAIMS.items()):
-        claim = _for_learner(number, claim, settings)
-        about = dict(zip(COLUMNS, (number, *claim[:-1]), strict=False))
+        claim = _for_learner(number, claim, learner)
+        about = {"claim": number, **claim._asdict()}
         try:
             if isinstance(evidence, NotTestable):
                 raise evidence

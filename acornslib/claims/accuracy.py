@@ -22,7 +22,7 @@ def later_accuracy(e: Evidence) -> list[Check]:
     return [Bound("Crisp, lowest speaker", lowest(crisp), limit=0.90)]
 
 
-@claim(3, "M III-A, B", "Mixed: the speakers perform alike")
+@claim(3, "M III-A, B", "Mixed: the speakers perform alike", met_by_chance=True)
 def speakers_alike(e: Evidence) -> list[Check]:
     e.need_speakers(2)
     checks: list[Check] = []

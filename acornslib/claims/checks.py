@@ -137,6 +137,7 @@ class Claim(NamedTuple):
     text: str
     status: str  # for calibrated NMF. "fitted" and "arithmetic" claims stay out of the tally
     leans_on_fit: bool  # its level follows the fitted test_iterations
+    met_by_chance: bool  # by random answers, bold or timid. It too stays out of the tally
     test: Test
 
 
@@ -144,12 +145,18 @@ CLAIMS: dict[int, Claim] = {}
 
 
 def claim(
-    number: int, where: str, text: str, *, status: str = "empirical", leans_on_fit: bool = False
+    number: int,
+    where: str,
+    text: str,
+    *,
+    status: str = "empirical",
+    leans_on_fit: bool = False,
+    met_by_chance: bool = False,
 ) -> Callable[[Test], Test]:
     """Register a function as the test of a claim."""
 
     def register(test: Test) -> Test:
-        CLAIMS[number] = Claim(where, text, status, leans_on_fit, test)
+        CLAIMS[number] = Claim(where, text, status, leans_on_fit, met_by_chance, test)
         return test
 
     return register

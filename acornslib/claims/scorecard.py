@@ -115,7 +115,8 @@ def scorecard(
     Returns:
         One row for each check of each claim, with its `verdict`, the `published` value, `ours` with
         its interval (`low`, `high`), and the range of single learners. Values are proportions. A
-        claim that cannot be tested has one row, whose `note` says why.
+        claim that cannot be tested has one row, whose `note` says why. A claim is evidence only if
+        its `status` is `empirical`, and it is not `met_by_chance`: by a learner that guesses.
     """
     n_seeds = p.checked("n_seeds", n_seeds, p.whole(1, 1_000_000))
     n_draws = p.checked("n_draws", n_draws, p.whole(1, 1000))
@@ -123,7 +124,7 @@ def scorecard(
         given = [*options, *["learner"] * (learner is not None), *["n_draws"] * (n_draws > 1)]
         if given:
             raise InputError(f"{', '.join(given)} cannot change runs that are already done.")
-        evidence, settings = _read(corpus, blocks), corpus.attrs.get("settings")
+        evidence, provenance = _read(corpus, blocks), corpus.attrs
     elif blocks is not None:
         raise InputError("blocks is for a table of activations. A corpus's blocks are known.")
     else:
@@ -132,7 +133,7 @@ def scorecard(
         parts = sort_options(options)
         choice = Choice.of(parts.settings, learner)
         evidence = _run(corpus, n_seeds, n_draws, parts, choice)
-        settings = choice.provenance()["settings"]
+        provenance = choice.provenance()
     if isinstance(evidence, Evidence) and len(evidence.sampling.draws) == 1:
         notify("With one seed, the verdicts are about that one learner, and not about the model.")
-    return judge_claims(evidence, settings)
+    return judge_claims(evidence, provenance)

@@ -36,6 +36,7 @@ def below_chance(e: Evidence) -> list[Check]:
     "T 3.1",
     "An absolute threshold of 0.2 makes errors undecided and spares accuracy",
     leans_on_fit=True,
+    met_by_chance=True,
 )
 def low_absolute(e: Evidence) -> list[Check]:
     e.need_nine_keywords()
@@ -49,7 +50,13 @@ def low_absolute(e: Evidence) -> list[Check]:
     ]
 
 
-@claim(21, "T 3.1", "A relative threshold of 0.1 already lowers accuracy", leans_on_fit=True)
+@claim(
+    21,
+    "T 3.1",
+    "A relative threshold of 0.1 already lowers accuracy",
+    leans_on_fit=True,
+    met_by_chance=True,
+)
 def low_relative(e: Evidence) -> list[Check]:
     e.need_nine_keywords()
     return [
@@ -62,6 +69,7 @@ def low_relative(e: Evidence) -> list[Check]:
     "T 3.1",
     "A higher relative threshold makes every speaker's errors undecided",
     leans_on_fit=True,
+    met_by_chance=True,
 )
 def relative_removes_errors(e: Evidence) -> list[Check]:
     e.need_nine_keywords()
@@ -116,7 +124,12 @@ def gain_vanishes(e: Evidence) -> list[Check]:
     ]
 
 
-@claim(26, "T 3.1", "A relative threshold costs more accuracy than the same absolute one")
+@claim(
+    26,
+    "T 3.1",
+    "A relative threshold costs more accuracy than the same absolute one",
+    met_by_chance=True,
+)
 def relative_costs_more(e: Evidence) -> list[Check]:
     extra = [
         _overall(e, "correct", theta_abs=theta) - _overall(e, "correct", theta_rel=theta)

@@ -24,8 +24,8 @@ def _add_learner(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--learner",
         metavar="NAME",
-        help="calibrated (the default), converged, joint, naive-bayes, nearest-centroid, or "
-        "module:function for your own",
+        help="calibrated (the default), converged, joint, naive-bayes, nearest-centroid, "
+        "tempered-bayes, tempered-centroid, random, or module:function for your own",
     )
 
 

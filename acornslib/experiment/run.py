@@ -85,8 +85,8 @@ def run_experiment(
         condition: `"blocked"`, `"mixed"`, or a `Design`.
         seed: Fixes the learner's start and the order of the utterances.
         settings: The learner's settings; the defaults if unset.
-        learner: A reading of NMF (`"calibrated"`, `"converged"`, `"joint"`), a baseline
-            (`"naive-bayes"`, `"nearest-centroid"`) or `"module:function"`. Or any object with
+        learner: A reading of NMF (`"calibrated"`, `"converged"`, `"joint"`), a baseline such
+            as `"naive-bayes"` or `"random"`, or `"module:function"`. Or any object with
             `partial_fit(X, y, classes=)` and `predict_proba(X)`, which is copied and left as it is.
         test_speech: Take the tests of this in place of `speech`'s own: other voices, or the same
             ones from `degrade`. It must be encoded with `codebooks=speech.codebooks`.

@@ -63,7 +63,7 @@ class Chapter:
 
     def __init__(self, name: str, options: Mapping[str, Any], namespace: Mapping[str, Any]) -> None:
         self._name, self._namespace = name, namespace
-        self._said_computed = False
+        self._origins: set[str] = set()  # what the page has said of where its results come from
         self.notices: list[str] = []
         _show_notices_on_the_page(self.notices)
         self.front_end, self.settings, self.design = sort_options(options)
@@ -126,8 +126,8 @@ class Chapter:
         """Return the table that `make()` gives, from the book's store if that is up to date.
 
         It is computed afresh if `recompute` is true, or if you change `make`, any function, class
-        or value of the notebook that `make` uses, or a file that they name. The page says which
-        happened, and warns if the library has changed since a stored table was checked.
+        or value of the notebook that `make` uses, or a file that they name. The page says so
+        once, and warns if the library has changed since a stored table was checked.
 
         Args:
             name: What the table is stored as.
@@ -137,24 +137,22 @@ class Chapter:
         """
         recipe = Recipe(self._namespace, make, corpora or [])
         recompute = self._namespace.get("recompute")
-        is_stored = not recompute and stored.is_current(self._name, name, recipe)
-        if is_stored:
+        if not recompute and stored.is_current(self._name, name, recipe):
             table = stored.serve(self._name, name)
-            origin = f"`{name}` is a **stored** result; `{stored.command(self._name)}` makes it."
+            origin = (
+                "This chapter's results are **stored**, except those that a change of yours "
+                f"affects. `{stored.command(self._name)}` makes them again."
+            )
         else:
             table = _joined(make()) if corpora is None else _for_each(make, corpora)
             table = stored.store_if_asked(self._name, name, table, recipe)
             changes = f" {self._changes()}" if self.options else ""
-            once = f"Results not marked as stored were computed for this page.{changes}"
-            origin = "" if self._said_computed else once
-            self._said_computed = True
+            origin = f"Results that are not stored were computed for this page.{changes}"
+        if origin not in self._origins:
+            self._origins.add(origin)
+            display(say(f"<small>{origin}</small>"))
         if corpora is not None and len(table):
-            table = table.assign(speech=table.corpus.map(speech_heading))
-            speeches = escape(listing(map(speech_label, table.corpus.unique())))
-            subject = "It" if is_stored else f"`{name}`"
-            origin += f" {subject} rests on {speeches}."
-        if origin:
-            display(say(f"<small>{origin.strip()}</small>"))
+            return table.assign(speech=table.corpus.map(speech_heading))
         return table
 
 

@@ -27,6 +27,7 @@ KEY = """
     - **✗** The direction fails, or a claim that is only a level does.
     - **–** The data cannot test it.
     - **†** Fitted or arithmetic, and so left out of the tally.
+    - **§** A learner that guesses meets it, so it is left out too.
     - **‡** On `synthetic`, this depends on a fitted setting.
 """
 _IN_A_SENTENCE = {
@@ -40,8 +41,15 @@ def _verdict(verdict: str) -> str:
     return f"{SYMBOLS[verdict]}\u00a0{verdict.removesuffix(' on this corpus')}"
 
 
+def _counted(checks: pd.DataFrame) -> pd.DataFrame:
+    """Keep the claims that are evidence. An earlier release's table does not know of chance."""
+    is_chance = checks.get("met_by_chance", pd.Series(False, checks.index))
+    return checks[(checks.status == "empirical") & ~is_chance]
+
+
 def _texts(row: Any) -> dict[str, str]:
-    marks = " †" * (row.status != "empirical") + " ‡" * bool(row.leans_on_fit)
+    marks = " †" * (row.status != "empirical") + " §" * getattr(row, "met_by_chance", False)
+    marks += " ‡" * bool(row.leans_on_fit)
     texts = {"claim_text": row.text + marks, "verdict_text": _verdict(row.verdict)}
     if pd.isna(row.ours):
         return texts
@@ -68,8 +76,8 @@ def check_texts(checks: pd.DataFrame) -> pd.DataFrame:
     """Add columns in words to the table of `scorecard`.
 
     They are `claim_text`, `verdict_text`, `paper_text`, `needs_text`, `ours_text`, `range_text`
-    (of single learners) and `check_text`. A claim is marked † if it is out of the tally, and ‡ if
-    it leans on a fit.
+    (of single learners) and `check_text`. A claim is marked † if it is fitted or arithmetic, § if
+    a learner that guesses meets it, and ‡ if it leans on a fit.
     """
     parts = ["claim", "verdict", "paper", "needs", "ours", "range", "check"]
     columns = [f"{part}_text" for part in parts]
@@ -78,13 +86,13 @@ def check_texts(checks: pd.DataFrame) -> pd.DataFrame:
 
 
 def tally(checks: pd.DataFrame) -> Markdown:
-    """Count the empirical claims by verdict.
+    """Count the empirical claims by verdict, without those that a learner who guesses meets.
 
     Args:
         checks: From `scorecard`. A column `corpus` gives a column for each, and a column
             `reading` gives a count for each in every cell.
     """
-    claims = checks[checks.status == "empirical"]
+    claims = _counted(checks)
     claims = claims.assign(corpus=claims.get("corpus", ""), reading=claims.get("reading", ""))
     claims = claims.drop_duplicates(["corpus", "reading", "claim"])
     *always, untestable = SYMBOLS
@@ -146,8 +154,8 @@ def verdict_table(checks: pd.DataFrame, claims: Iterable[int], *, beside: str = 
 
 
 def verdict_counts(checks: pd.DataFrame, claims: Iterable[int] = range(1, 33)) -> str:
-    """Count the verdicts on some of the empirical claims, as part of a sentence."""
-    wanted = checks[checks.claim.isin(list(claims)) & (checks.status == "empirical")]
+    """Count the verdicts on some of the claims that `tally` counts, as part of a sentence."""
+    wanted = _counted(checks[checks.claim.isin(list(claims))])
     counts = wanted.drop_duplicates("claim").verdict.value_counts()
     found = [f"{counts[v]} {_IN_A_SENTENCE.get(v, v)}" for v in SYMBOLS if v in counts]
     return f"{counts.sum()} claims: {listing(found)}"

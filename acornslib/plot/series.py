@@ -120,6 +120,7 @@ def curves(
     charts = {}
     for name, rows in panels.items():
         axis = layout.position_axis(source, x, rows, blocks, log_x)
+        rows = measure.clamped(rows, source.has_interval)
         base = source.chart(rows, [x] if is_numeric(rows[x]) else []).encode(axis)
         tips, is_sparse = key_tips(source, colour, x), rows[x].nunique() <= _FEW_POINTS
         layers = [
@@ -179,7 +180,7 @@ def dots(
             scale=alt.Scale(domain=levels, paddingInner=0.4, paddingOuter=0.2),
             axis=alt.Axis(ticks=False, labelPadding=6, labelLimit=130),
         )
-        base = source.chart(rows).encode(
+        base = source.chart(measure.clamped(rows, source.has_interval)).encode(
             row_axis,
             color=palette.colour() if palette else alt.value(OTHER_COLOURS[0]),
             tooltip=key_tips(source, colour, y) + measure.tooltips(source.has_interval),

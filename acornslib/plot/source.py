@@ -76,6 +76,11 @@ class Measure(NamedTuple):
             axis=alt.Axis(tickCount=5, gridColor=GREY, gridOpacity=0.2, **labels),
         )
 
+    def clamped(self, rows: pd.DataFrame, has_interval: bool) -> pd.DataFrame:
+        """End each interval where it is drawn to end, as at 0%, so that its tooltip agrees."""
+        ends = ["low", "high"] if has_interval and not self.is_limited else []
+        return rows.assign(**{end: rows[end].clip(*self.domain) for end in ends})
+
     def tooltips(self, has_interval: bool) -> list[alt.Tooltip]:
         interval = {"low": "Interval, from", "high": "Interval, to"} if has_interval else {}
         return [

@@ -1,6 +1,7 @@
 """Correct, undecided and incorrect responses, stacked to the whole."""
 
-from collections.abc import Mapping
+import json
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import altair as alt
@@ -33,18 +34,29 @@ def _control(source: Source, column: str, start: Any) -> tuple[alt.Parameter, st
     return alt.param(name, label(start), menu), f"'' + datum.{field} === {name}"
 
 
-def _readout(base: alt.Chart, axis: alt.X, field: str, test: str) -> list[alt.Chart]:
-    """Mark one value of x, and write the three shares there above the chart."""
+def _readout(
+    base: alt.Chart, axis: alt.X, source: Source, x: str, test: str, choices: Iterable[str]
+) -> list[alt.Chart]:
+    """Mark one value of x, and write above the chart what is chosen and the three shares there."""
     chosen = base.transform_filter(test)
-    shares = " + ', ' + ".join(f"format(datum.{name}, '.0%') + ' {name}'" for name in _OUTCOMES)
-    words = chosen.transform_calculate(
-        readout=f"'At ' + format(datum.{field}, ',') + ': ' + {shares}"
+    named = [
+        f"{json.dumps(source.title(name))} + ' ' + datum.{source.field(name)}" for name in choices
+    ]
+    # Rounding the running totals makes the three sum to 100.
+    correct, answered = (
+        "round(100 * datum.correct)",
+        "round(100 * (datum.correct + datum.incorrect))",
     )
+    shares = (
+        f"'At ' + format(datum.{source.field(x)}, ',') + ': ' + {correct} + '% correct, ' + "
+        f"(100 - {answered}) + '% undecided, ' + ({answered} - {correct}) + '% incorrect'"
+    )
+    style: Any = {"align": "left", "x": 0, "color": INK}
+    words = chosen.transform_calculate(choices=" + ', ' + ".join(named) or "''", readout=shares)
     return [
         chosen.mark_rule(color=INK, strokeWidth=2).encode(axis),
-        words.mark_text(align="left", x=0, y=-26, color=INK, fontWeight="bold").encode(
-            text="readout:N"
-        ),
+        words.mark_text(y=-41, **style).encode(text="choices:N"),
+        words.mark_text(y=-26, fontWeight="bold", **style).encode(text="readout:N"),
     ]
 
 
@@ -87,7 +99,7 @@ def outcomes(
     reading = [] if read_at is None or not is_area else [_control(source, x, read_at)]
     measure = Measure("outcome_share", "Responses", "%", (0, 1))
     palette = Palette("outcome_name", "Outcome", _OUTCOMES, list(OUTCOME_COLOURS.values()))
-    colour = palette.colour(offset=42) if reading else palette.colour()  # room for the readout
+    colour = palette.colour(offset=56) if reading else palette.colour()  # room for the readout
     tips = [
         alt.Tooltip(f"{source.field(x)}:N", title=source.title(x)),
         *(alt.Tooltip(f"{name}:Q", title=name.capitalize(), format=".1%") for name in _OUTCOMES),
@@ -99,7 +111,7 @@ def outcomes(
         for _, test in controls:
             base = base.transform_filter(test)
         marks = [
-            mark for _, test in reading for mark in _readout(base, axis, source.field(x), test)
+            mark for _, test in reading for mark in _readout(base, axis, source, x, test, choose)
         ]
         base = base.transform_fold(list(_OUTCOMES), as_=[palette.field, measure.field])
         base = base.transform_calculate(outcome_order=f"indexof({_OUTCOMES}, datum.outcome_name)")

@@ -3,23 +3,29 @@
 It is built from the committed notebooks, unless `ACORNS_BUILT` names a `_build` of `acorns book`.
 """
 
+import itertools
+import math
 import os
 import re
 from pathlib import Path
 from urllib.parse import urldefrag, urlparse
 from urllib.request import url2pathname
 
+import numpy as np
 import pytest
 import yaml
 
 from acornslib._book.build import copy_sources, render_html
 from acornslib._io.files import shipped
+from acornslib.notebook import read_stored
 
 from .conftest import DESKTOP, PHONE, wait_for_charts
 
 TOC = yaml.safe_load(shipped("_toc.yml").read_bytes())
 PAGES = [TOC["root"], *(chapter["file"] for part in TOC["parts"] for chapter in part["chapters"])]
-EXPLAINING = {"index", "sound-to-counts", "learner", "scoring"}  # their prose is their answer
+EXPLAINING = {"sound-to-counts", "learner", "scoring"}  # their prose is their answer
+WITH_LESSONS = {"learner", "scoring", "your-model"}
+JARGON = r"crisp|fuzzy|threshold|activation|NMF|calibrated|converged|log-odds|carrier|seed|θ|\w_\w"
 FAULTS = (Path(__file__).parent / "faults.js").read_text("utf-8")
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("browser")]
@@ -46,6 +52,14 @@ def resize(page, screen):
     wait_for_charts(page)
 
 
+def assert_a_newcomer_can_read(answer):
+    box, text = answer.bounding_box(), answer.inner_text()
+    assert box["y"] + box["height"] <= PHONE["height"]
+    assert len(re.findall(r"(?<! al)[.?](?:\s|$)", text)) <= 6
+    assert re.search(r"\d", text)
+    assert re.findall(JARGON, text, re.IGNORECASE) == []
+
+
 @pytest.mark.parametrize("name", PAGES)
 def test_a_page_is_whole(visit, name):
     page, notebook = visit(name, PHONE, color_scheme="dark"), shipped(f"{name}.ipynb")
@@ -69,11 +83,13 @@ def test_a_page_is_whole(visit, name):
             assert not anchor or f'id="{anchor}"' in target.read_text("utf-8"), link
 
     assert page.evaluate(FAULTS) == []
+    if notebook.exists():
+        assert bool(page.locator(".cell_input:visible").count()) == (notebook.stem in WITH_LESSONS)
+    if notebook.exists() and notebook.stem not in EXPLAINING:
+        assert_a_newcomer_can_read(page.locator(".tag_answer"))
     page.emulate_media(color_scheme="light")
     resize(page, DESKTOP)
     assert page.evaluate(FAULTS) == []
-    if notebook.exists() and notebook.stem not in EXPLAINING:
-        assert page.locator(".tag_answer").bounding_box()["y"] < 0.75 * DESKTOP["height"]
 
 
 def test_each_kind_of_fault_is_found_when_it_is_there(visit):
@@ -129,6 +145,97 @@ def test_the_threshold_slider_gives_numbers_and_outlives_a_resize(visit):
     assert (slider.input_value(), readout.text_content()) == ("0", numbers)
 
 
+def test_the_readout_names_its_speaker_and_sums_to_100(visit):
+    chart = visit("book/thresholds").locator("figure.chart:has(input[type=range])")
+    for speaker, threshold in itertools.product("ABCD", ["0.2", "0.3", "0.4", "0.5"]):
+        chart.locator("select[name=chosen_speaker]").select_option(speaker)
+        chart.locator("input[type=range]").fill(threshold)
+        chosen = f"Threshold {threshold}, Kind absolute, Speaker {speaker}"
+        chart.locator("text", has_text=chosen).wait_for()
+        shares = re.findall(r"(\d+)%", chart.locator("text", has_text="At 1,620").text_content())
+        assert (len(shares), sum(map(int, shares))) == (3, 100)
+
+
+def test_a_choice_outlives_a_link_within_the_page(visit):
+    page = visit("book/thresholds")
+    menu = page.locator("select[name=chosen_speaker]")
+    menu.select_option("A")
+    page.locator("#verdicts a.headerlink").click()
+    resize(page, PHONE)
+    assert menu.input_value() == "A"
+    menu.select_option("B")
+    page.go_back()
+    resize(page, DESKTOP)
+    assert menu.input_value() == "B"
+
+
+def test_one_switch_opens_all_the_code_from_anywhere_on_the_page(visit):
+    page = visit("book/peekbank", PHONE)
+    page.locator("#which-choice-matters-most h2").scroll_into_view_if_needed()
+    switch, cells = page.get_by_label("Show the code"), page.locator(".cell_input")
+    assert 0 <= switch.bounding_box()["y"] < PHONE["height"]
+    switch.check()
+    assert page.locator(".cell_input:visible").count() == cells.count() > 10
+    assert page.evaluate(FAULTS) == []
+    assert not visit("book/glossary").get_by_label("Show the code").count()
+
+
+def test_she_reads_off_the_sample_size_for_her_age_effect_and_rule(visit):
+    chart = visit("book/power", PHONE).locator("figure.chart:has(select)")
+    sizes = read_stored("power", "sizes").query("design == 'two groups' and n_trials == 8")
+    for band, points, rule in [("15 to 20", 5, "fuzzy"), ("36 to 60", 10, "crisp")]:
+        for name, value in {"band": band, "points": points, "rule": rule}.items():
+            chart.locator(f"select[name={name}]").select_option(str(value))
+        own = sizes[(sizes.band == band) & (sizes.points == points) & (sizes.rule == rule)]
+        size = math.ceil(own["size"].median())
+        chart.locator("text", has_text=re.compile(rf"^{size} \(")).wait_for()
+        assert f"{band} months" in chart.locator(".role-title").text_content()
+
+
+@pytest.mark.parametrize("screen", [PHONE, DESKTOP], ids=["phone", "desktop"])
+def test_back_from_the_glossary_lands_where_she_was(visit, screen):
+    page = visit("book/real-speech", screen)
+    link = page.locator("a.glossary").last
+    link.evaluate("a => a.scrollIntoView({block: 'center', behavior: 'instant'})")
+    before = link.bounding_box()["y"]
+    assert page.evaluate("scrollY") > 3 * screen["height"]
+    link.click()
+    page.wait_for_url("**/glossary.html#*")
+    page.go_back()
+    wait_for_charts(page)
+    assert link.bounding_box()["y"] == pytest.approx(before, abs=20)
+
+
+def test_each_link_in_the_list_of_figures_lands_on_its_figure(visit):
+    page = visit("book/figures")
+    links = page.locator("td a:not(.glossary)").evaluate_all(
+        "all => all.map(a => [a.text, a.href])"
+    )
+    assert len({address for _, address in links}) == 12
+    for name, address in links:
+        page.goto("about:blank")
+        page.goto(address)
+        wait_for_charts(page)
+        chart = page.locator(":target figure.chart").first
+        assert f"Figure {name}" in chart.text_content()
+        assert 0 < chart.bounding_box()["y"] < DESKTOP["height"]
+        assert ("Diamonds" in chart.text_content()) == (name != "M4")
+
+
+def test_long_grids_keep_their_column_names_in_view(visit):
+    page = visit("book/scorecard")
+    overview = page.locator("#claim-by-claim table")
+    overview.locator("tbody tr").last.evaluate(
+        "row => row.scrollIntoView({block: 'end', behavior: 'instant'})"
+    )
+    assert overview.bounding_box()["y"] < 0 <= overview.locator("thead").bounding_box()["y"]
+
+    grid = visit("book/learners", PHONE).locator("figure.chart", has_text="Verdicts, by")
+    names = [x.bounding_box()["y"] for x in grid.locator("text", has_text="tempered Bayes").all()]
+    box = grid.bounding_box()
+    assert max(np.diff([*names, box["y"] + box["height"]])) < PHONE["height"] * 0.75
+
+
 def test_the_specification_curve_can_be_filtered(visit):
     chart = visit("book/multiverse").locator("figure.chart:has(select)")
     before = len(marks(chart))
@@ -169,7 +276,25 @@ def test_a_touch_names_every_keywords_line(visit):
             }"""
         )
         page.touchscreen.tap(x, y)
-        assert keyword in page.get_by_role("tooltip").inner_text()
+        tooltip = page.get_by_role("tooltip")
+        assert keyword in tooltip.inner_text()
+        assert tooltip.bounding_box()["height"] < PHONE["height"] / 4
+    ends = chart.locator(".mark-symbol.role-mark path").evaluate_all(
+        "all => all.flatMap(p => [p.__data__.datum.low ?? [], p.__data__.datum.high ?? []].flat())"
+    )
+    assert (min(ends), max(ends)) == (0, 1)
+
+
+def test_a_touch_names_the_child_and_no_other(visit):
+    page = visit("book/your-infants", PHONE, has_touch=True)
+    dots = page.locator("figure.chart", has_text="Each child's mean").locator(".mark-symbol path")
+    assert dots.count() == 58
+    for dot in dots.all():
+        dot.scroll_into_view_if_needed()
+        box = dot.bounding_box()
+        page.touchscreen.tap(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+        child = dot.evaluate("dot => dot.__data__.datum.participant")
+        assert page.get_by_role("tooltip").inner_text().splitlines()[0] == f"Child: {child}"
 
 
 def test_the_menu_opens_on_a_phone_and_closes_after_a_choice(visit):
@@ -183,15 +308,34 @@ def test_the_menu_opens_on_a_phone_and_closes_after_a_choice(visit):
     assert not page.locator("dialog[open]").count()
 
 
-def test_a_term_is_linked_once_and_comes_first_in_a_search(visit):
+def test_a_term_is_linked_once(visit):
     page = visit("book/thresholds")
     links = page.locator("a.glossary").evaluate_all("all => all.map(a => a.hash)")
     assert "#undecided" in links
     assert len(links) == len(set(links))
+
+
+@pytest.mark.parametrize(
+    ("words", "entry"),
+    [
+        ("forgetting", "forgetting"),
+        ("Cohen's d", "cohen-s-d"),
+        ("rank", "nmf"),
+        ("fuzzy accuracy", "fuzzy"),
+    ],
+)
+def test_the_glossary_comes_first_in_a_search(visit, words, entry):
     page = visit("search")
-    page.goto(f"{page.url}?q=forgetting")
+    page.goto(f"{page.url}?q={words}")
     first = page.locator("ul.search li a").first
-    assert first.get_attribute("href").endswith("glossary.html#forgetting")
+    assert first.get_attribute("href").endswith(f"glossary.html#{entry}")
+
+
+def test_a_searchs_excerpt_is_prose(visit, html):
+    source = (html / "book" / "crisp-and-fuzzy.html").read_text("utf-8")
+    text = visit("search").evaluate("html => Search.htmlToText(html)", source)
+    assert "When is a word learned?" in text
+    assert re.findall(r"\.ipynb|import |\$schema", text) == []
 
 
 def test_a_word_in_another_sense_is_not_linked_to_the_term(visit):

@@ -268,25 +268,16 @@ def test_charts_save_in_each_format(suffix, start):
 def test_the_readme_agrees_with_page_one():
     readme = shipped("README.md").read_text("utf-8")
     page = "\n\n".join(outputs(NOTEBOOKS["index"]))
-    tally = re.search(r"(?s)\| Claims \|.*?\n\n", page)[0]
+    tally = re.search(r"(?s)\| Claims .*?\n\n", page)[0]
     assert tally in readme
-    assert sum(map(int, re.findall(r"(\d+) \|\n", tally))) == 29
-    fitted = re.search(r"crisp accuracy is (\d+%)", page)[1]
+    assert sum(map(int, re.findall(r"(\d+) \|\n", tally))) == 24
+    assert "That leaves 24." in NOTEBOOKS["index"].read_text("utf-8")
+    fitted = re.search(r"end at (\d+%) by crisp", page)[1]
     unfitted = re.search(r"the speaker ends at (\d+%)", page)[1]
     assert f"ends at {fitted} with the fitted rate of forgetting, and at {unfitted} with" in readme
-
-
-@pytest.mark.parametrize(
-    ("chapter", "bullet", "n"),
-    [("peekbank", "For real children", 4), ("better-scores", "Fitted", 5)],
-)
-def test_the_readme_repeats_the_figures_on_children(chapter, bullet, n):
-    line = re.search(rf"\*\*{bullet}.*", shipped("README.md").read_text("utf-8"))[0]
-    figures = re.findall(r"\d\.\d\d(?: \(.*?\))?|\d+ children", line)
-    (cell,) = (x for x in code_cells(NOTEBOOKS[chapter]) if "answer" in x.metadata.get("tags", []))
-    answer = " ".join(cell.outputs[0].data["text/markdown"].split())
-    assert len(figures) == n
-    assert [x for x in figures if x not in answer] == []
+    figures = re.findall(r"[\d.]+(?: points)? \([\d.]+ to [\d.]+\)|[\d,]+ children", readme)
+    assert len(figures) == 13
+    assert [x for x in figures if x not in " ".join(page.split())] == []
 
 
 def prose(text):

@@ -202,7 +202,9 @@ def test_the_readmes_questions():
 
 def test_choosing_a_learner():
     follow("learners")
-    assert pd.read_csv("claims.csv").query("claim == 1").ours.item() > 0.3
+    checks = pd.read_csv("claims.csv")
+    assert checks.query("claim == 1").ours.item() > 0.3
+    assert not checks.verdict.str.contains("not testable").any()
 
 
 def test_many_words_time_and_noise():

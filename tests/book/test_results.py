@@ -11,7 +11,7 @@ from acornslib._io.files import shipped
 from acornslib.notebook import read_stored
 from acornslib.notebook.stored import has_todays_inputs
 
-from ..notebooks import NOTEBOOKS, functions_of, outputs
+from ..notebooks import NOTEBOOKS, code_cells, functions_of, outputs
 
 pytestmark = pytest.mark.filterwarnings("ignore::acornslib.Notice")
 
@@ -23,13 +23,15 @@ def test_every_stored_folder_is_a_chapters():
 
 
 @pytest.mark.parametrize("name", storing_chapters())
-def test_a_chapter_shows_each_of_its_stored_results(name):
+def test_a_chapter_uses_each_stored_result_and_says_so_once(name):
     """nbval then holds each to its recipe: one that is out of date would say `computed`."""
     prose = " ".join(outputs(NOTEBOOKS[name]))
     assert "computed for this page" not in prose
+    assert prose.count("results are **stored**") == prose.count(f"ONLY={name}`") == 1
+    code = " ".join(cell.source for cell in code_cells(NOTEBOOKS[name]))
     for file in shipped("data", "results", name).glob("*.parquet"):
         assert has_todays_inputs(name, file.stem)
-        assert f"`{file.stem}` is a **stored** result; `make results ONLY={name}`" in prose
+        assert f'chapter.stored("{file.stem}"' in code
 
 
 def test_a_chapter_is_remade_after_those_that_it_reads():

@@ -16,6 +16,7 @@ from acornslib.notebook import read_stored
 from acornslib.notebook.stored import is_checked, mark_checked, record_of
 
 from ..conftest import needs, python
+from ..notebooks import functions_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::acornslib.Notice")
 
@@ -24,7 +25,7 @@ SCORES = {
     *("preference", "effect", "score", "low", "high", "power"),
     *("value", "gap_value", "gap_low", "gap_high", "p", "t", "d", "difference", "switched"),
     *("gain", "size", "error", "real_sd", "built_sd", "rt_ms", "sum_t", "rho", "share"),
-    *("ours", "learner_min", "learner_max"),
+    *("ours", "learner_min", "learner_max", "winner"),
 }
 
 
@@ -117,9 +118,11 @@ def the_scorecard(sample):
 
 def learners(sample):
     needs("caregiver-y2")
-    for name in ("naive Bayes", "nearest centroid"):
+    for name in ("naive Bayes", "nearest centroid", "tempered Bayes", "random"):
         fresh = scorecard("caregiver-y2", learner=name).astype({"published_in_range": object})
         sample.compare("checks", fresh.assign(corpus="caregiver-y2", learner=name))
+    guessed = functions_of("learners")["vary_the_guesses"]("synthetic")
+    sample.compare("guessers", next(guessed).assign(corpus="synthetic"))
 
 
 def learner(sample):

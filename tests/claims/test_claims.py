@@ -100,7 +100,7 @@ def checks_in(row, token, n_speakers=4, n_keywords=9, token_noise=0.0):
 
     blocks = Blocks(speakers, [540 * (s + 1) for s in range(n_speakers)])
     evidence = Evidence({name: responses(name) for name in ("blocked", "mixed")}, blocks)
-    return judge_claims(evidence, {"rank": 70})
+    return judge_claims(evidence, {"settings": {"rank": 70}})
 
 
 def world(*arguments, **more):

@@ -9,6 +9,8 @@ from acornslib import (
     InputError,
     Notice,
     Settings,
+    encode,
+    load_corpus,
     read_activations,
     run_cohort,
     score,
@@ -19,7 +21,7 @@ from acornslib.claims.checks import NOT_TESTABLE
 from acornslib.claims.evidence import Evidence
 from acornslib.claims.responses import Responses
 from acornslib.claims.sampling import Sampling
-from acornslib.notebook import Chapter
+from acornslib.notebook import Chapter, tally
 
 from ..conftest import load, toy_speech
 
@@ -135,6 +137,26 @@ def test_the_scorecard_runs_any_learner_over_draws_of_the_codebooks(recordings):
     assert two.learner_max.item() > two.learner_min.item() + 1e-6
     joint = scorecard("recordings.csv", **small | {"learner": "joint"})
     assert set(joint.claim[joint.status == "fitted"]) == {5, 6, 12}
+
+
+@pytest.mark.slow
+def test_the_claims_that_are_marked_are_those_that_guessing_meets():
+    runs = run_cohort(encode(load_corpus("synthetic")), seeds=range(10), learner="random")
+    timid = runs.assign(**runs.filter(like="act_") ** 0.1)
+    holding = "status == 'empirical' and verdict in ['replicated', 'pattern only']"
+    checks = scorecard(runs)
+    met = set(checks.query(holding).claim)
+    assert met == {3, 21, 26}
+    assert met | set(scorecard(timid).query(holding).claim) == set(
+        checks.claim[checks.met_by_chance]
+    )
+    assert "replicated | 0 |" in tally(checks).data
+    assert "replicated | 3 |" in tally(checks.drop(columns="met_by_chance")).data  # as released
+
+
+def test_claim_6_is_fitted_for_a_tempered_baseline(toy):
+    checks = scorecard(run_cohort(toy, seeds=range(2), learner="tempered-bayes"))
+    assert set(checks.claim[checks.status == "fitted"]) == {6}
 
 
 def test_an_interval_is_the_t_interval_where_tokens_add_nothing():

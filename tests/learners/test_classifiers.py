@@ -17,12 +17,15 @@ from acornslib import (
     Model,
     Notice,
     Settings,
+    encode,
+    load_corpus,
     read_activations,
     run_cohort,
     run_experiment,
     score,
     sweep,
 )
+from acornslib.learners.baselines import TEMPERED
 from acornslib.options import sort_options
 
 from ..conftest import load
@@ -93,6 +96,36 @@ def test_the_centroid_gives_cosines_of_square_roots(toy):
     expected = cosine_similarity(roots[~train], centroids)
     np.testing.assert_allclose(values(found[found.n_trained == 108]), expected, rtol=1e-5)
     assert ((values(found[found.n_trained == 1]) > 0).sum(axis=1) == 1).all()
+
+
+@pytest.mark.parametrize(
+    ("plain", "tempered"),
+    [("naive-bayes", "tempered-bayes"), ("nearest-centroid", "tempered-centroid")],
+)
+def test_a_temperature_changes_no_winner_and_is_the_best_for_claim_6(plain, tempered):
+    speech, design = encode(load_corpus("synthetic")), Design(mixed=True, checkpoints=[5, 2160])
+    before, after = (
+        run_experiment(speech, condition=design, seed=1000, learner=x) for x in (plain, tempered)
+    )
+    np.testing.assert_array_equal(values(before).argmax(axis=1), values(after).argmax(axis=1))
+
+    final, fitted = after[after.n_trained == 2160], TEMPERED[tempered].temperature
+    activations, grid = final.filter(like="act_").astype(float), np.arange(1, 201) / 1000
+    fuzzy = [score(final.assign(**activations ** (fitted / t))).fuzzy.item() for t in grid]
+    assert grid[np.abs(np.subtract(fuzzy, 0.6)).argmin()] == fitted
+
+
+def test_the_guesser_is_at_chance_and_answers_alike_wherever_the_tests_fall(toy):
+    runs = run_cohort(toy, seeds=range(10), learner="random")
+    assert score(runs)[["crisp", "fuzzy"]].iloc[0].tolist() == pytest.approx([1 / 3] * 2, abs=0.02)
+    assert len(np.unique(values(runs), axis=0)) > 0.99 * len(runs)
+    few, many = (
+        run_experiment(toy, condition=Design(checkpoints=at), learner="random").query(
+            "n_trained == 40"
+        )
+        for at in ([40], [7, 22, 40])
+    )
+    np.testing.assert_array_equal(values(few), values(many))
 
 
 @pytest.mark.parametrize("own", [SGDClassifier(loss="log_loss", alpha=1), GaussianNB()], ids=repr)

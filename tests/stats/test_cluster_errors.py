@@ -47,4 +47,4 @@ def test_it_errs_in_one_study_of_twenty_as_the_book_says(design):
     cluster, any_bin = map(rate, np.sum(found, axis=0))
     assert cluster["low"] < 0.05 < cluster["high"]
     row = f"| {design} | {estimate(cluster, 'rate')} | {estimate(any_bin, 'rate')} |"
-    assert row in NOTEBOOKS["power"].read_text("utf-8")
+    assert row in NOTEBOOKS["your-infants"].read_text("utf-8")

@@ -43,13 +43,6 @@ function widen(spec, px) {
   }
 }
 
-// What the reader chose outlives a redraw, and a visit to another page.
-const choices = (figure) => history.state?.[figure.dataset.number] ?? {};
-
-function remember(figure, name, value) {
-  history.replaceState({ ...history.state, [figure.dataset.number]: { ...choices(figure), [name]: value } }, "");
-}
-
 async function draw(figure) {
   const width = figure.clientWidth;
   if (figure.dataset.width === `${width}`) return;
@@ -59,19 +52,22 @@ async function draw(figure) {
   const options = { mode: "vega", renderer: "svg", actions: false, tooltip: () => {} };
   spec.background = null;
   const controls = (spec.signals ?? []).filter(({ bind }) => bind);
-  for (const control of controls) control.value = choices(figure)[control.name] ?? control.value;
+  for (const control of controls) control.value = memory.get(`${figure.dataset.number} ${control.name}`) ?? control.value;
   arrange(spec, width);
+  figure.style.minHeight = `${figure.offsetHeight}px`; // or the page would jump while the chart is gone
   figure.drawing?.finalize();
   // Axes and labels take an unknown part of the width, so draw, measure, and draw again.
   const trial = await vegaEmbed(target, structuredClone(spec), options);
   widen(spec, width - target.querySelector("svg").getAttribute("width") - 1);
   trial.finalize();
   figure.drawing = await vegaEmbed(target, spec, options);
+  figure.style.minHeight = "";
   for (const input of target.querySelectorAll("input, select")) input.autocomplete = "off";
   for (const { name } of controls) {
-    figure.drawing.view.addSignalListener(name, (_, value) => remember(figure, name, value));
+    figure.drawing.view.addSignalListener(name, (_, value) => memory.set(`${figure.dataset.number} ${name}`, value));
   }
   figure.dataset.drawn = width;
+  figure.dispatchEvent(new Event("drawn", { bubbles: true }));
 }
 
 let drawing = Promise.resolve();

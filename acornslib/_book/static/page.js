@@ -44,6 +44,7 @@
 
   for (const kind of ["load", "resize"]) addEventListener(kind, stackWideTables);
   document.addEventListener("toggle", stackWideTables, true);
-  for (const kind of ["load", "hashchange"]) addEventListener(kind, openTarget);
+  openTarget();
+  addEventListener("hashchange", openTarget);
   document.addEventListener("click", ({ target }) => target.closest("dialog a[href]")?.closest("dialog").close());
 }

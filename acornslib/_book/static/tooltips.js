@@ -1,7 +1,7 @@
 // Names the marks nearest to the pointer or a finger. Vega's own tooltips need an exact hit by a mouse.
 {
   const REACH_PX = 30;
-  const MOST_NAMED = 4;
+  const MOST_NAMED = 9;
   const tip = Object.assign(document.createElement("div"), { className: "chart-tooltip", hidden: true });
   tip.setAttribute("role", "tooltip");
   document.body.append(tip);
@@ -15,7 +15,6 @@
     return Math.hypot(outside(x, x1, x2), outside(y, y1, y2));
   }
 
-  // Marks that lie on top of each other are all named.
   function nearest(figure, event) {
     const found = [...figure.querySelectorAll("svg g.role-mark:has(> *)")].flatMap((group) => {
       const point = new DOMPoint(event.clientX, event.clientY).matrixTransform(group.getScreenCTM().inverse());
@@ -23,16 +22,25 @@
       return items.filter((item) => item.tooltip).map((item) => [distance(item, marktype, point), item.tooltip]);
     });
     const least = found.reduce((least, [px]) => Math.min(least, px), REACH_PX);
-    const lines = (tooltip) => Object.entries(tooltip).map(([name, value]) => `${name}: ${value}`).join("\n");
-    return [...new Set(found.filter(([px]) => px <= least + 0.01).map(([, tooltip]) => lines(tooltip)))];
+    return found.filter(([px]) => px <= least + 0.01).map(([, tooltip]) => tooltip);
+  }
+
+  // Marks on top of each other share a text: the first field that tells them apart, and all that they have in common.
+  function describe(tooltips) {
+    const fields = Object.keys(tooltips[0] ?? {}).map((name) => [name, [...new Set(tooltips.flatMap((each) => each[name] ?? []))]]);
+    const telling = fields.find(([, values]) => values.length > 1);
+    const list = (values) =>
+      values.slice(0, MOST_NAMED).join(", ") + (values.length > MOST_NAMED ? ` and ${values.length - MOST_NAMED} more` : "");
+    return fields
+      .filter((field) => field === telling || field[1].length === 1)
+      .map(([name, values]) => `${name}: ${list(values)}`)
+      .join("\n");
   }
 
   function show(event) {
     const figure = event.target.closest?.("figure.chart svg")?.closest("figure");
-    const texts = figure ? nearest(figure, event) : [];
-    const others = texts.slice(MOST_NAMED).map((text) => text.split("\n")[0]);
-    tip.textContent = [...texts.slice(0, MOST_NAMED), others.join("; ")].join("\n\n").trim();
-    tip.hidden = !texts.length;
+    tip.textContent = describe(figure ? nearest(figure, event) : []);
+    tip.hidden = !tip.textContent;
     const room = document.documentElement.clientWidth - 4;
     tip.style.left = "0";
     tip.style.left = `${Math.max(0, Math.min(event.pageX + 14, room - tip.offsetWidth))}px`;
