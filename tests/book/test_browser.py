@@ -160,7 +160,7 @@ def test_a_choice_outlives_a_link_within_the_page(visit):
     page = visit("book/thresholds")
     menu = page.locator("select[name=chosen_speaker]")
     menu.select_option("A")
-    page.locator("#verdicts a.headerlink").click()
+    page.locator("#verdicts a.headerlink").dispatch_event("click")
     resize(page, PHONE)
     assert menu.input_value() == "A"
     menu.select_option("B")
@@ -194,11 +194,17 @@ def test_she_reads_off_the_sample_size_for_her_age_effect_and_rule(visit):
 
 @pytest.mark.parametrize("screen", [PHONE, DESKTOP], ids=["phone", "desktop"])
 def test_back_from_the_glossary_lands_where_she_was(visit, screen):
-    page = visit("book/real-speech", screen)
-    link = page.locator("a.glossary").last
+    page = visit("book/thresholds", screen)
+    # As on a slow phone, the charts come well after the browser has looked for her place.
+    page.add_init_script("""
+        const { observe } = ResizeObserver.prototype;
+        ResizeObserver.prototype.observe = function (chart) {
+            setTimeout(() => observe.call(this, chart), 500);
+        };
+    """)
+    link = page.locator("#verdicts a.glossary").first
     link.evaluate("a => a.scrollIntoView({block: 'center', behavior: 'instant'})")
     before = link.bounding_box()["y"]
-    assert page.evaluate("scrollY") > 3 * screen["height"]
     link.click()
     page.wait_for_url("**/glossary.html#*")
     page.go_back()

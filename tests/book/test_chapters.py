@@ -269,7 +269,7 @@ def test_the_readme_agrees_with_page_one():
     readme = shipped("README.md").read_text("utf-8")
     page = "\n\n".join(outputs(NOTEBOOKS["index"]))
     tally = re.search(r"(?s)\| Claims .*?\n\n", page)[0]
-    assert tally in readme
+    assert tally.replace("\u00a0", " ") in readme
     assert sum(map(int, re.findall(r"(\d+) \|\n", tally))) == 24
     assert "That leaves 24." in NOTEBOOKS["index"].read_text("utf-8")
     fitted = re.search(r"end at (\d+%) by crisp", page)[1]

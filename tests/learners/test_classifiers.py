@@ -117,7 +117,8 @@ def test_a_temperature_changes_no_winner_and_is_the_best_for_claim_6(plain, temp
 
 def test_the_guesser_is_at_chance_and_answers_alike_wherever_the_tests_fall(toy):
     runs = run_cohort(toy, seeds=range(10), learner="random")
-    assert score(runs)[["crisp", "fuzzy"]].iloc[0].tolist() == pytest.approx([1 / 3] * 2, abs=0.02)
+    scores = score(runs, by=["condition", "n_trained"])
+    assert scores[["crisp", "fuzzy"]].mean().tolist() == pytest.approx([1 / 3] * 2, abs=0.02)
     assert len(np.unique(values(runs), axis=0)) > 0.99 * len(runs)
     few, many = (
         run_experiment(toy, condition=Design(checkpoints=at), learner="random").query(
