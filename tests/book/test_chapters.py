@@ -127,6 +127,20 @@ def test_a_chapter_takes_a_design_as_text_and_shows_notices():
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "headline"),
+    [
+        ("crisp-and-fuzzy", "shows no clear learning"),
+        ("keywords", "do not clearly differ"),
+        ("thresholds", "shows no clear further learning"),
+    ],
+)
+def test_a_headline_fails_for_a_learner_that_guesses(name, headline):
+    assert headline in outputs(run(name, learner="random", n_seeds=3))[-1]
+    assert headline not in outputs(NOTEBOOKS[name])[-1]
+
+
+@pytest.mark.slow
 def test_markup_in_a_users_table_stays_text():
     word = "<script>*x*"
     pd.DataFrame({"keyword": [word, "b"], f"act_{word}": [2, 1], "act_b": [1, 3]}).to_csv(
