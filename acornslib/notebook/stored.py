@@ -40,11 +40,17 @@ def table_file(name: str) -> Path:
 def read_stored(chapter: str, table: str) -> pd.DataFrame:
     """Return a table that a chapter of the book stores, as made with its default parameters.
 
+    A released table that its chapter no longer makes comes as it was released, with a notice.
+
     >>> read_stored("talkers", "learners").n_talkers.unique().tolist()
     [1, 2, 3]
     """
     results = shipped("data", "results")
     refuse_unknown([chapter], sorted(each.name for each in results.iterdir()), "stored chapter")
+    retired = {file.stem: file for file in shipped("data", "retired", chapter).glob("*.parquet")}
+    if table in retired:
+        notify(f"{chapter} no longer makes the table {table}. This is a release's stored copy.")
+        return pd.read_parquet(retired[table])
     tables = sorted(file.stem for file in (results / chapter).glob("*.parquet"))
     refuse_unknown([table], tables, "stored table")
     _upstream.add(f"{chapter}/{table}")

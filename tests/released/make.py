@@ -195,6 +195,11 @@ def interrupt_sweep():
     Path("sweep/.lock").unlink(missing_ok=True)
 
 
+def stored_columns():
+    files = sorted((BOOK.parent / "data" / "results").glob("*/*.parquet"))
+    return {f"{file.parent.name}/{file.stem}": list(pd.read_parquet(file)) for file in files}
+
+
 def store_interface():
     options = [acornslib.FrontEnd(), acornslib.Settings(), acornslib.Design()]
     interface = {
@@ -202,6 +207,7 @@ def store_interface():
         "flags": flags(make_parser()),
         "options": {k: v for each in options for k, v in dataclasses.asdict(each).items()},
         "chapters": {p.stem: declared_parameters(p) for p in sorted(BOOK.glob("*.ipynb"))},
+        "results": stored_columns(),
     }
     for name, entries in interface.items():
         lines = ",\n".join(f" {json.dumps(k)}: {json.dumps(v)}" for k, v in entries.items())

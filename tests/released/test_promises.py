@@ -11,12 +11,14 @@ import pytest
 
 import acornslib
 from acornslib.cli import make_parser
+from acornslib.notebook import read_stored
 
 from ..notebooks import start_chapter
 from . import make
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/names.json"))
 WITH_GAZE = [folder for folder in RELEASES if (folder / "trials.csv").exists()]
+WITH_RESULTS = [folder for folder in RELEASES if (folder / "results.json").exists()]
 # Defaults that gave wrong results: each counted a child's visits as different children.
 CORRECTED = {"compare over", "time_course over", "onset_contingent over"}
 CORRECTED |= {"acorns compare --unit", "your-infants unit"}
@@ -77,6 +79,18 @@ def test_chapters_keep_their_parameters_and_defaults(release):
         kept = [key for key in released.keys() & declared if f"{name} {key}" not in CORRECTED]
         assert all(declared[key] == released[key] for key in kept), name
         assert start_chapter(name, **released)["chapter"].options == {}, name
+
+
+@pytest.mark.filterwarnings("ignore::acornslib.Notice")
+@pytest.mark.parametrize("release", WITH_RESULTS, indirect=True, ids=lambda folder: folder.name)
+def test_stored_tables_open_with_their_columns(release):
+    for name, columns in frozen("results").items():
+        assert set(columns) <= set(read_stored(*name.split("/"))), name
+
+
+def test_a_table_that_is_no_longer_made_says_so():
+    with pytest.warns(acornslib.Notice, match="power no longer makes the table spreads"):
+        read_stored("power", "spreads")
 
 
 @pytest.mark.parametrize("file", ["activations.csv", "activations.parquet"])
