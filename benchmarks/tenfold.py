@@ -95,7 +95,9 @@ def main() -> None:
         "20 million samples in one file": lambda n: _tracked(n, is_one_file=True),
     }
     for name, write in studies.items():
-        usual, large = _costs(write, N_CHILDREN), _costs(write, 10 * N_CHILDREN)
+        # The machine's speed drifts, so the usual study is timed on both sides of the large one.
+        before, large, after = (_costs(write, times * N_CHILDREN) for times in (1, 10, 1))
+        usual = np.mean([before, after], axis=0)
         for command, (less, _), (cpu, peak) in zip(("gaze", "report"), usual, large, strict=True):
             report(
                 f"acorns {command}, {name}",

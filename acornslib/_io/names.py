@@ -33,11 +33,12 @@ def stacked(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
     """Put tables below each other, with `Age` under `age`."""
     headings: dict[str, str] = {}
     parts: list[pd.DataFrame] = []
+    seen: set[str] = set()
     for table in tables:
-        seen = {name for part in parts for name in part}
         own = [name for name in table if name not in seen and not name.startswith("act_")]
         usual = {name: headings.setdefault(header_key(name), name) for name in own}
         parts.append(table.rename(columns={a: b for a, b in usual.items() if b not in table}))
+        seen.update(parts[-1])
     joined = pd.concat(parts, ignore_index=True)
     mixed = joined.select_dtypes(include="object", exclude="str").columns
     return joined.astype(dict.fromkeys(mixed, str))

@@ -39,7 +39,7 @@ def _spelt(names: tuple[str, ...]) -> tuple[list[str], list[str]]:
 
 def _comparable(ours: pd.Index, theirs: pd.Index) -> list[list[str]]:
     """Spell two columns' names alike: as numbers, unless that makes two names one."""
-    spellings = [_spelt(tuple(each)) for each in (ours, theirs)]
+    spellings = [_spelt(tuple(each.tolist())) for each in (ours, theirs)]
     merges_none = all(len(set(names)) == len(set(numbers)) for names, numbers in spellings)
     return [numbers if merges_none else names for names, numbers in spellings]
 
@@ -96,10 +96,12 @@ class Sheet:
         groups = pd.DataFrame({"group": range(len(first)), "all": 0})
         rows = pd.DataFrame({"row": range(len(sheet.frame)), "all": 0})
         for n, (ours, name) in enumerate(zip(labels, shared.values(), strict=True)):
-            theirs = sheet.labels(name, required=False)
+            theirs = self._column(name)
             our_keys, their_keys = _comparable(ours.categories, theirs.categories)
             numbers = pd.factorize(np.array([*our_keys, *their_keys], object))[0]
-            groups[n], rows[n] = numbers[ours.codes[first]], numbers[len(our_keys) :][theirs.codes]
+            groups[n] = numbers[ours.codes[first]]
+            rows[n] = numbers[len(our_keys) :][theirs.codes[rows.row]]
+            rows = rows[rows[n].isin(groups[n])]  # one child's file needs little of the sheet
         pairs = groups.merge(rows, how="left")[["group", "row"]]
         if len(lacking := first[pairs.group[pairs.row.isna()]]):
             raise InputError(
