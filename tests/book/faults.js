@@ -40,12 +40,16 @@
     return 0.2126 * red + 0.7152 * green + 0.0722 * blue + 0.05;
   }
   const paper = luminance(getComputedStyle(document.body).backgroundColor);
+  const contrast = (colour) => Math.max(luminance(colour) / paper, paper / luminance(colour));
+
+  for (const text of all("article p, article .cell_output .text_html").filter(shown)) {
+    if (contrast(getComputedStyle(text).color) < 3) faults.push(`faint text: ${text.textContent.slice(0, 40)}`);
+  }
 
   for (const chart of all("figure.chart svg")) {
     for (const line of all(".mark-line.role-mark path", chart)) {
       const colour = getComputedStyle(line).stroke;
-      const ratio = luminance(colour) / paper;
-      if (Math.max(ratio, 1 / ratio) < 1.8) faults.push(`faint line: ${colour}`);
+      if (contrast(colour) < 1.8) faults.push(`faint line: ${colour}`);
     }
 
     const texts = all("text", chart).filter((text) => shown(text) && !/rotate\((?!-?[29]\d*0\))/.test(text.getAttribute("transform")));

@@ -98,6 +98,7 @@ def test_each_kind_of_fault_is_found_when_it_is_there(visit):
         content="""
         .bd-article .word { white-space: normal !important; word-break: break-all }
         .bd-article table td { min-width: 30rem !important }
+        .bd-article p { color: #222 }
         .role-axis-label text { font-size: 40px }
         .mark-line path { stroke: #222 }
         .role-title-subtitle { display: none }
@@ -105,7 +106,7 @@ def test_each_kind_of_fault_is_found_when_it_is_there(visit):
     )
     kinds = {fault.split(":")[0] for fault in page.evaluate(FAULTS)}
     assert kinds >= {"broken word", "broken flag", "cut table"}
-    assert kinds >= {"overlapping text", "faint line", "diamonds"}
+    assert kinds >= {"overlapping text", "faint line", "faint text", "diamonds"}
 
     page = visit("book/peekbank", PHONE)
     page.add_style_tag(
@@ -229,12 +230,15 @@ def test_each_link_in_the_list_of_figures_lands_on_its_figure(visit):
 
 
 def test_long_grids_keep_their_column_names_in_view(visit):
-    page = visit("book/scorecard")
-    overview = page.locator("#claim-by-claim table")
-    overview.locator("tbody tr").last.evaluate(
-        "row => row.scrollIntoView({block: 'end', behavior: 'instant'})"
-    )
-    assert overview.bounding_box()["y"] < 0 <= overview.locator("thead").bounding_box()["y"]
+    for screen in (DESKTOP, PHONE):
+        page = visit("book/scorecard", screen)
+        overview = page.locator("#claim-by-claim table")
+        overview.locator("tbody tr").last.evaluate(
+            "row => row.scrollIntoView({block: 'end', behavior: 'instant'})"
+        )
+        top = page.locator(".bd-header-article").bounding_box()["height"]
+        assert overview.bounding_box()["y"] < 0
+        assert overview.locator("thead").bounding_box()["y"] == pytest.approx(top, abs=2)
 
     grid = visit("book/learners", PHONE).locator("figure.chart", has_text="Verdicts, by")
     names = [x.bounding_box()["y"] for x in grid.locator("text", has_text="tempered Bayes").all()]
