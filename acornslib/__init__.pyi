@@ -19,9 +19,9 @@ from .experiment.model import Model as Model
 from .experiment.run import run_experiment as run_experiment
 from .experiment.schedule import speaker_blocks as speaker_blocks
 from .experiment.schedule import training_order as training_order
-from .gaze.looking import Looks as Looks
-from .gaze.peekbank import peekbank_datasets as peekbank_datasets
-from .gaze.peekbank import peekbank_vocabulary as peekbank_vocabulary
+from .gaze.files.peekbank import peekbank_datasets as peekbank_datasets
+from .gaze.files.peekbank import peekbank_vocabulary as peekbank_vocabulary
+from .gaze.looks import Looks as Looks
 from .gaze.rules import score_trials as score_trials
 from .gaze.trials import count_looks as count_looks
 from .gaze.trials import read_gaze as read_gaze

@@ -15,7 +15,7 @@ import acornslib
 from acornslib._io.download import local_copy
 from acornslib.cli import main
 from acornslib.corpora import caregiver, fsdd
-from acornslib.gaze import peekbank, sources
+from acornslib.gaze.files import peekbank, sources
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

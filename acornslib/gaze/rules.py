@@ -18,7 +18,7 @@ from .._io.names import making_room
 from .._io.plugins import blamed, imported
 from ..errors import InputError, notify, suggest
 from ..scoring import RULES, judge
-from .looking import Looks, checked_window, require_samples, unusable, without_ends
+from .looks import Looks, checked_window, require_samples, unusable, without_ends
 
 Window: TypeAlias = tuple[float, float]
 Rule: TypeAlias = Callable[[Looks, Window], Any]

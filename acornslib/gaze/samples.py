@@ -9,7 +9,7 @@ import pandas as pd
 from .._io.cells import MISSING, Table, recode, same_name
 from .._io.names import stacked
 from ..errors import notify
-from .looks import LOOKS
+from .files.labels import LOOKS
 
 TRIAL = ["participant", "trial", "item"]
 ABOUT = ["child", "dataset", "age_months", "condition"]  # where a source has them

@@ -9,12 +9,12 @@ from .._io import parameters as p
 from .._io.names import making_room
 from .._io.tables import column_names
 from ..errors import notify, refuse
-from .looking import Looks, binned, checked_window, counted, trial_table
-from .looks import LOOKS
-from .reading import Exclude, Reading, SheetSource
+from .files.labels import LOOKS
+from .files.sources import Gaze, name_of, read_samples
+from .looks import Looks, binned, checked_window, counted, trial_table
+from .options import Exclude, Reading, SheetSource
 from .rules import Rule, Rules, apply_rule, find_rules
 from .samples import ABOUT, TRIAL, Samples
-from .sources import Gaze, name_of, read_samples
 
 _OUR_COLUMNS = [
     *TRIAL,

@@ -42,7 +42,7 @@ def library_digest(names: Iterable[str]) -> str:
     """Fingerprint the code behind some public names, and the checksums of what it downloads."""
     modules = _modules()
     code = sorted({source_digest(str(modules[name])) for name in names})
-    return digest(code, file_digest(*sorted(PACKAGE.glob("*/*.sha256"))))
+    return digest(code, file_digest(*sorted(PACKAGE.rglob("*.sha256"))))
 
 
 def _statement(function: Any) -> str:

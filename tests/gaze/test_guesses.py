@@ -6,7 +6,7 @@ import pytest
 
 from acornslib import InputError, Notice, read_gaze
 from acornslib._io.files import shipped
-from acornslib.gaze.looks import DECISIONS
+from acornslib.gaze.files.labels import DECISIONS
 
 pytestmark = pytest.mark.filterwarnings("ignore::acornslib.Notice")
 

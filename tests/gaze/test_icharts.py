@@ -8,7 +8,7 @@ import pytest
 import xlwt
 
 from acornslib import InputError, Notice, read_activations, read_gaze, read_looks, score
-from acornslib.gaze import sources
+from acornslib.gaze.files import sources
 
 pytestmark = pytest.mark.filterwarnings("ignore::acornslib.Notice")
 

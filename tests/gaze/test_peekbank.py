@@ -8,7 +8,7 @@ import pytest
 
 import acornslib
 from acornslib import InputError, compare, read_gaze, score
-from acornslib.gaze import peekbank
+from acornslib.gaze.files import peekbank
 
 from ..conftest import needs
 

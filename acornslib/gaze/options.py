@@ -9,8 +9,8 @@ import pandas as pd
 
 from .._io import parameters as p
 from .._io.files import StrPath
-from .looks import LOOKS
-from .times import unit_ms
+from .files.clocks import unit_ms
+from .files.labels import LOOKS
 
 SheetSource: TypeAlias = StrPath | pd.DataFrame
 Exclude: TypeAlias = str | Sequence[str] | Mapping[str, Any]

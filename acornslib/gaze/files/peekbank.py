@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._io import parameters as p
-from .._io.download import Source, fetch
-from .samples import Samples
-from .times import PEEKBANK_STEP_MS
+from ..._io import parameters as p
+from ..._io.download import Source, fetch
+from ..samples import Samples
+from .clocks import PEEKBANK_STEP_MS
 
 _ADDRESS = (
     "https://raw.githubusercontent.com/peekbank/peekbank-datapage/"

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from .looks import DISTRACTOR, LOOKS, NO_DATA, TARGET
+from .files.clocks import ENOUGH_STEPS, early_steps, in_order
+from .files.labels import DISTRACTOR, LOOKS, NO_DATA, TARGET
 from .samples import Samples
-from .times import ENOUGH_STEPS, early_steps, in_order
 
 _GAP = 1.5  # steps; a longer wait for the next sample is a gap in the record
 _JITTERY_GAP = 3.5  # the same, on a clock that stamps up to three samples with one time

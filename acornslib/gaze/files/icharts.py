@@ -10,13 +10,13 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from .._io import frames
-from .._io.cells import MISSING, Table, fold, recode
-from .._io.headers import find_column
-from ..errors import InputError, notify, refuse, some_of, suggest
-from .looks import LOOKS, NO_DATA
-from .samples import Samples, constant_columns, first_rows, number_groups, rows_with_value
-from .times import read_times, unit_ms
+from ..._io import frames
+from ..._io.cells import MISSING, Table, fold, recode
+from ..._io.headers import find_column
+from ...errors import InputError, notify, refuse, some_of, suggest
+from ..samples import Samples, constant_columns, first_rows, number_groups, rows_with_value
+from .clocks import read_times, unit_ms
+from .labels import LOOKS, NO_DATA
 from .visits import VISIT
 
 _HEADINGS = {

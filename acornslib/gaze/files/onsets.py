@@ -6,13 +6,13 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from .._io.cells import Table
-from .._io.headers import find_column
-from ..errors import InputError, notify, refuse, some_of, suggest
-from .reading import Reading
-from .samples import Samples
+from ..._io.cells import Table
+from ..._io.headers import find_column
+from ...errors import InputError, notify, refuse, some_of, suggest
+from ..options import Reading
+from ..samples import Samples
+from .clocks import unit_ms
 from .sheets import Sheet
-from .times import unit_ms
 
 LEAD_MS = 2000  # of a session before each onset are that trial's baseline
 _LEAST_ONSET_MS = 150  # no word starts so soon after its clock does, unless at 0

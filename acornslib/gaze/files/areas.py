@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from .._io.cells import MISSING, TRUTHS, Table, bare, fold, recode
-from .._io.headers import find_column
-from ..errors import InputError, notify, refuse, some_of, suggest
-from .looks import DISTRACTOR, LOOKS, NO_DATA, OTHER, PICTURE, TARGET, Study, meaning_of
-from .reading import Reading
+from ..._io.cells import MISSING, TRUTHS, Table, bare, fold, recode
+from ..._io.headers import find_column
+from ...errors import InputError, notify, refuse, some_of, suggest
+from ..options import Reading
+from .labels import DISTRACTOR, LOOKS, NO_DATA, OTHER, PICTURE, TARGET, Study, meaning_of
 
 _NOT_ON_SHOW = ["-1", "-1.0"]  # in a column of hits
 _SIDES = [("left", "l"), ("right", "r")]

@@ -14,12 +14,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from .._io.cells import Origin, Table, same_name
-from .._io.headers import find_column
-from .._io.tables import read_table, table_of
-from ..errors import InputError, Notice, notify, refuse, some_of
-from .reading import SheetSource
-from .samples import first_rows, number_groups
+from ..._io.cells import Origin, Table, same_name
+from ..._io.headers import find_column
+from ..._io.tables import read_table, table_of
+from ...errors import InputError, Notice, notify, refuse, some_of
+from ..options import SheetSource
+from ..samples import first_rows, number_groups
 
 _KEYS = ["participant", "child", "trial", "item"]  # a sheet may head its columns by these roles
 _MOST_NAMED = 12  # rows

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._io.cells import Table
-from ..errors import InputError, notify, refuse
+from ..._io.cells import Table
+from ...errors import InputError, notify, refuse
 
 PEEKBANK_STEP_MS = 25.0  # Peekbank resamples all its data to 40 Hz
 LOOK_STEP_MS = 1.0  # a look with an end counts as a sample for each ms

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from .._io.cells import Table, recode
-from .._io.tables import require_columns
-from ..errors import InputError, notify, refuse
-from .reading import Box, Reading
+from ..._io.cells import Table, recode
+from ..._io.tables import require_columns
+from ...errors import InputError, notify, refuse
+from ..options import Box, Reading
 
 AREA = "area of x and y"  # the column that takes their place
 _USUAL_LOST = [-1, 0, -999, -9999, 9999, -32768, 1e8]

@@ -6,16 +6,16 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from .._io.cells import Table
-from .._io.headers import find_column
-from .._io.tables import require_columns
-from ..errors import InputError, notify, refuse, some_of
+from ..._io.cells import Table
+from ..._io.headers import find_column
+from ..._io.tables import require_columns
+from ...errors import InputError, notify, refuse, some_of
+from ..options import Reading
+from ..samples import ABOUT, Samples, constant_columns, first_rows, number_groups
 from . import coordinates, onsets
 from .areas import classify
-from .reading import Reading
-from .samples import ABOUT, Samples, constant_columns, first_rows, number_groups
+from .clocks import read_times
 from .sheets import Sheets
-from .times import read_times
 
 _NEEDED = ["participant", "trial", "time"]
 _PEEKBANK = dict(zip(_NEEDED, ["administration_id", "trial_id", "t_norm"], strict=True))

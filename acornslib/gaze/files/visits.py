@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from .._io.cells import fold
-from ..errors import InputError, notify, some_of
-from .samples import Samples
+from ..._io.cells import fold
+from ...errors import InputError, notify, some_of
+from ..samples import Samples
 
 VISIT = ["child", "age_months", "order"]
 

@@ -9,17 +9,17 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 import pandas as pd
 
-from .._io import parameters as p
-from .._io.cells import Table
-from .._io.download import Source, fetch
-from .._io.files import StrPath, expanded
-from .._io.names import tidied
-from .._io.tables import read_table, table_of
-from ..errors import InputError, notify, once_for_all, progress, some_of
+from ..._io import parameters as p
+from ..._io.cells import Table
+from ..._io.download import Source, fetch
+from ..._io.files import StrPath, expanded
+from ..._io.names import tidied
+from ..._io.tables import read_table, table_of
+from ...errors import InputError, notify, once_for_all, progress, some_of
+from ..options import Reading
+from ..samples import TRIAL, Samples, joined
 from . import coordinates, icharts, peekbank, tracker
 from .onsets import from_onsets
-from .reading import Reading
-from .samples import TRIAL, Samples, joined
 from .sheets import Sheet, Sheets
 from .visits import excluded_by_notes, name_visits, part_repeats
 
@@ -67,7 +67,7 @@ def _known(reading: Reading) -> list[str]:
 
 
 def _table(source: StrPath | pd.DataFrame, reading: Reading) -> Table:
-    from .._io import pieces  # as with `stacks`, its libraries are slow to import
+    from ..._io import pieces  # as with `stacks`, its libraries are slow to import
 
     if isinstance(source, pd.DataFrame):
         return table_of(source, _known(reading))
@@ -105,7 +105,7 @@ def _alike_icharts(
     found: dict[Path, Samples] = {}
     if len(paths) < 2 or "time" in reading.columns:
         return found
-    from .._io.stacks import read_stack, stacks  # its libraries are slow to import
+    from ..._io.stacks import read_stack, stacks  # its libraries are slow to import
 
     for stack in stacks(paths, icharts.has_frames):
         with suppress(ValueError):

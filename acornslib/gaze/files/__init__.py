@@ -1,0 +1,1 @@
+"""Reading files: each layout becomes `Samples`. `sources.py` is the way in."""

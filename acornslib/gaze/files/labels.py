@@ -1,0 +1,97 @@
+"""What a sample's label means: the target, the distractor, somewhere else, or no data.
+
+`DECISIONS` is the table that the manual shows. The first row that fits a label decides, and a label
+that fits none is refused, since a guess would decide the scores.
+"""
+
+import re
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from ..._io.cells import MISSING
+from ..._io.headers import header_key
+
+LOOKS = ["target", "distractor", "other", "missing"]
+TARGET, DISTRACTOR, OTHER, NO_DATA = range(4)
+PICTURE = "picture"  # the target in some trials, and perhaps the distractor in others
+
+_NO_LOOK = """missing TrackLoss lost invalid blink NoData away LookAway NotLooking off offscreen
+NoFace NoBabyFace EyesNotFound Unclassified -1""".split()  # noqa: SIM905
+_ELSEWHERE = ["other", "centre", "center", "elsewhere", "outside", "background", "neither", "none"]
+_RIVALS = ["distractor", "distracter", "nontarget", "foil"]
+_OPPOSITES = [{"left", "right"}, {"l", "r"}, {"top", "bottom"}, {"animate", "inanimate"}]
+
+
+class Study(NamedTuple):
+    """What a file and its user say about its labels."""
+
+    codes: Mapping[str, str]
+    pictures: set[str]  # those that some trial names, as its target or its distractor
+    names_distractors: bool
+    beside_distractor: set[str]  # labels in a trial whose one distractor is seen too
+
+
+class Decision(NamedTuple):
+    label: str
+    taken_as: str
+    decide: Callable[[str, Study], str | None]
+
+
+def _is_among(label: str, words: list[str]) -> bool:
+    return header_key(label) in map(header_key, words)
+
+
+def _quoted(words: list[str]) -> str:
+    return ", ".join(f"`{word}`" for word in words)
+
+
+def _is_no_look(label: str) -> bool:
+    return not re.search(r"[^\W_]", label) or _is_among(label, [*MISSING, *_NO_LOOK])
+
+
+def _if(meaning: str, fits: Callable[[str, Study], bool]) -> Callable[[str, Study], str | None]:
+    return lambda label, study: meaning if fits(label, study) else None
+
+
+DECISIONS = [
+    Decision(
+        "One that `--codes` names, as in `--codes shoe:distractor,2:other`",
+        "As you say: `target`, `distractor`, `other` or `missing`",
+        lambda label, study: study.codes.get(label),
+    ),
+    Decision(
+        "A picture that some trial names",
+        "The target in its own trials, and else the distractor. If there is a column "
+        "`Distractor`, a picture that neither column names in that trial is neither",
+        _if(PICTURE, lambda label, study: label in study.pictures),
+    ),
+    Decision("`target`", "The target", _if("target", lambda x, _: _is_among(x, ["target"]))),
+    Decision(
+        _quoted(_RIVALS), "The distractor", _if("distractor", lambda x, _: _is_among(x, _RIVALS))
+    ),
+    Decision(
+        f"Empty, `NA`, `NaN`, a sign such as `.` or `-`, {_quoted(_NO_LOOK)}",
+        "Missing: it counts as track loss",
+        _if("missing", lambda label, _: _is_no_look(label)),
+    ),
+    Decision(
+        _quoted(_ELSEWHERE), "Neither picture", _if("other", lambda x, _: _is_among(x, _ELSEWHERE))
+    ),
+    Decision(
+        "The opposite of the file's one target: `left` and `right`, `L` and `R`, `top` and "
+        "`bottom`, `animate` and `inanimate`",
+        "The distractor",
+        _if("distractor", lambda label, study: {label, *study.pictures} in _OPPOSITES),
+    ),
+    Decision(
+        "Any other, where the file names its distractors, or in a trial whose one distractor is "
+        "seen too",
+        "Neither picture",
+        _if("other", lambda x, study: study.names_distractors or x in study.beside_distractor),
+    ),
+]
+
+
+def meaning_of(label: str, study: Study) -> str | None:
+    """Give one of `LOOKS`, or `PICTURE`, or None if nothing settles it."""
+    return next(filter(None, (row.decide(label, study) for row in DECISIONS)), None)
