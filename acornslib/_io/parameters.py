@@ -3,20 +3,20 @@
 An option is a field of a frozen dataclass that derives from `Checked`. Its converter takes the
 value in any spelling that those four deliver ("false", "[3,4]", "1e-4") and returns the proper
 one, or raises `ValueError` with what it expected.
+
+This imports no other library until it is needed, so that `acorns --help` can use it.
 """
 
 import dataclasses
 import math
+import os
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from ..errors import InputError, refuse, suggest
-from .files import StrPath
 
 Converter = Callable[[Any], Any]
 
@@ -131,11 +131,15 @@ def optional(convert: Converter) -> Converter:
 
 def parse_yaml(source: str | bytes) -> Any:
     """Parse YAML with every scalar left as text, so that speaker 01 and keyword no survive."""
+    import yaml
+
     return yaml.load(source, yaml.BaseLoader)
 
 
-def read_yaml(path: StrPath, example: str) -> dict[str, Any]:
+def read_yaml(path: str | os.PathLike[str], example: str) -> dict[str, Any]:
     """Read a file of names and values. YAML alone would let a repeated name's last value win."""
+    import yaml
+
     data = Path(path).read_bytes()
     try:
         content = parse_yaml(data)
@@ -153,6 +157,8 @@ def read_yaml(path: StrPath, example: str) -> dict[str, Any]:
 
 
 def _parse_inline(value: str, brackets: str, expected: str) -> Any:
+    import yaml
+
     inner = value.strip()
     if inner[:1] + inner[-1:] in (brackets, "()"):
         inner = inner[1:-1]

@@ -81,8 +81,8 @@ def loaded_by(code):
 
 
 def test_help_loads_no_numerical_code():
-    assert not {"numpy", "pandas"} & loaded_by(
-        "from acornslib.cli import make_parser; make_parser()"
+    assert not {"numpy", "pandas", "yaml"} & loaded_by(
+        "import acornslib._io.parameters; from acornslib.cli import make_parser; make_parser()"
     )
 
 
