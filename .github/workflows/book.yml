@@ -30,6 +30,7 @@ jobs:
         with:
           path: ${{ runner.temp }}/_build/html
 
+  # tests/cli/test_systems.py runs this job's commands too.
   systems:
     runs-on: ${{ matrix.system }}
     timeout-minutes: 45
@@ -49,10 +50,16 @@ jobs:
           cache-dependency-path: pyproject.toml
       - run: pip install -r requirements.txt
       - run: pytest tests -m "not slow" -n logical
-      - name: The README's commands
+      - run: acorns book
+      - name: Commands that need no download and no file of the user's
         run: |
-          acorns book
-          grep '^acorns [rsp]' README.md | bash -ex
+          acorns report your-infants -o infants.html
+          acorns report crisp-and-fuzzy --set n_seeds=2 --set forgetting=0.999 -o model.html
+          acorns run synthetic --condition blocked -o run.csv
+          acorns score run.csv --by n_trained,speaker -o scores.csv
+          acorns plot scores.csv --x n_trained --y fuzzy --colour speaker -o figure.pdf
+          echo "n_seeds: 2" > spec.yml
+          acorns sweep spec.yml -o my-sweep
 
   # This needs Settings > Pages > Source set to "GitHub Actions".
   publish:

@@ -6,8 +6,10 @@ import sys
 from pathlib import Path
 
 import pytest
+import yaml
 
 from acornslib._book.build import render_html
+from acornslib._io.files import shipped
 from acornslib.corpora import importers
 
 TABLE = 'x,who,keyword,act_a,act_b\n500,a\x07,a,0.25,2\n"1,000",a\x07,a,3,2\n'
@@ -84,3 +86,23 @@ def test_a_book_builds_in_a_folder_with_brackets():
     (source / "index.md").write_text("# Found\n")
     render_html(source, source.parent / "html")
     assert "Found" in (source.parent / "html/index.html").read_text("utf-8")
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(os.name != "posix", reason="the workflow itself runs them on Windows")
+def test_the_workflows_commands_for_windows_and_macos(monkeypatch):
+    """All but three run here, in an empty folder. `.ci/run` does the work of those three."""
+    workflow = yaml.safe_load(shipped(".github/workflows/book.yml").read_bytes())
+    scripts = [step["run"] for step in workflow["jobs"]["systems"]["steps"] if "run" in step]
+    install, quick_tests, book, *others = scripts
+    assert (install, book) == ("pip install -r requirements.txt", "acorns book")
+
+    def run(script, folder):
+        command = ["bash", "-e", "-o", "pipefail", "-c", script]
+        done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+
+    run(f"{quick_tests} --collect-only", shipped())
+    monkeypatch.delenv("ACORNS_DATA", raising=False)
+    run("\n".join(others), ".")
+    assert Path("figure.pdf").read_bytes().startswith(b"%PDF")
