@@ -59,6 +59,15 @@ def shipped_chapters() -> dict[str, Path]:
     return {path.stem: path for path in [*listed, *sorted(shipped("book").glob("*.ipynb"))]}
 
 
+def _for_papermill(path: Path) -> str:
+    """Escape a path's braces, which papermill would take for the names of parameters."""
+    return str(path).replace("{", "{{").replace("}", "}}")
+
+
+def declared_parameters(path: Path) -> list[str]:
+    return list(papermill.inspect_notebook(_for_papermill(path)))
+
+
 def execute(path: Path, parameters: Mapping[str, Any], folder: Path | None = None) -> None:
     """Execute a notebook in place. Its paths count from `folder`, or else from its own."""
     for name in ("ACORNS_CACHE", "ACORNS_DATA"):  # it runs in its own folder
@@ -66,7 +75,7 @@ def execute(path: Path, parameters: Mapping[str, Any], folder: Path | None = Non
             os.environ[name] = str(Path(os.environ[name]).absolute())
     try:
         notebook = papermill.execute_notebook(
-            path,
+            _for_papermill(path),
             None,
             dict(parameters),
             progress_bar=False,
@@ -98,7 +107,7 @@ def execute_all(notebooks: Iterable[Path], parameters: Mapping[str, Any]) -> Non
     Chapters that store nothing share their runs through the cache. They go one after another, since
     two at once would both train the same learners.
     """
-    declared = {path: papermill.inspect_notebook(path) for path in notebooks}
+    declared = {path: declared_parameters(path) for path in notebooks}
 
     def execute_one(path: Path) -> None:
         print(f"Executing {path.name}\n", end="", file=sys.stderr)
@@ -126,7 +135,7 @@ def copy_sources(source: Path, own_corpus: bool = False) -> Mapping[str, Any]:
     (source / _MARKER).touch()
     for file in [shipped("_config.yml"), *shipped("book").rglob("*.*")]:
         relative = file.relative_to(shipped())
-        if not any(part.startswith(".") for part in relative.parts):
+        if not any(part.startswith((".", "_")) for part in relative.parts):
             (source / relative).parent.mkdir(exist_ok=True)
             shutil.copyfile(file, source / relative)
     toc = OWN_TOC if own_corpus else yaml.safe_load(shipped("_toc.yml").read_bytes())

@@ -9,18 +9,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import papermill
 
 from .._io.cache import cache_folder
 from .._io.files import shipped
 from ..notebook.stored import OUTPUT, record_of
-from .build import execute, shipped_chapters
+from .build import declared_parameters, execute, shipped_chapters
 
 
 def storing_chapters() -> list[str]:
     """List them so that each follows those whose results it reads."""
     chapters = shipped_chapters().items()
-    storing = [name for name, path in chapters if "recompute" in papermill.inspect_notebook(path)]
+    storing = [name for name, path in chapters if "recompute" in declared_parameters(path)]
     reads = {
         name: sorted(
             each.partition("/")[0]

@@ -18,13 +18,13 @@ import acornslib
 from acornslib import InputError
 from acornslib._book.build import execute
 from acornslib._book.export import save_charts
+from acornslib._book.outputs import differences
 from acornslib._io.files import shipped
 from acornslib.notebook.renderer import VEGA
 from acornslib.notebook.stored import UNCHECKED
 
 from ..conftest import needs, write_ichart
 from ..notebooks import NOTEBOOKS, code_cells, outputs, run_cells, start_chapter
-from ..outputs import differences
 
 every_chapter = pytest.mark.parametrize("name", NOTEBOOKS)
 

@@ -7,17 +7,19 @@ Here all words and counts must be equal, and:
 - a number in a chart's data may differ by 0.006, which is two responses in 400;
 - a chart's PNG must look the same when both are shrunk to a thumbnail.
 
-The warning that the library has changed is passed over: `book/test_samples.py` then does the check.
+The warning that the library has changed is passed over: `make samples` is the check for that.
 """
 
 import base64
 import io
 import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
 
 import numpy as np
 from PIL import Image
 
-from acornslib.notebook.stored import UNCHECKED
+from ..notebook.stored import UNCHECKED
 
 CHART_TOLERANCE = 0.006
 PROSE_TOLERANCE = 0.3
@@ -25,19 +27,21 @@ THUMBNAIL_TOLERANCE = 24  # grey levels of 255, in any of 48 x 48 cells
 NUMBER = re.compile(r"([-−]?\d+(?:\.\d+)?(?:e-?\d+)?%?)")
 EMBEDDED = re.compile(r"base64,([\w+/=]+)")  # sound and spectrograms: only their rough size counts
 
+Outputs = Iterable[Mapping[str, Any]]
 
-def _value(number):
+
+def _value(number: str) -> float:
     return float(number.replace("−", "-").rstrip("%"))
 
 
-def _prose_tolerance(number):
+def _prose_tolerance(number: str) -> float:
     decimals = len(number.rstrip("%").partition(".")[2])
     if decimals == 0:
         return 1 if number.endswith("%") else 0
     return PROSE_TOLERANCE if decimals == 1 else 10.0**-decimals if decimals == 2 else 0
 
 
-def _text(stored, fresh, tolerance):
+def _text(stored: str, fresh: str, tolerance: Callable[[str], float]) -> Iterator[str]:
     old, new = (
         NUMBER.split(EMBEDDED.sub(lambda m: "x" * len(str(len(m[1]))), text))
         for text in (stored, fresh)
@@ -50,7 +54,7 @@ def _text(stored, fresh, tolerance):
         yield "the text has another length"
 
 
-def _chart(stored, fresh):
+def _chart(stored: Any, fresh: Any) -> Iterator[str]:
     if isinstance(stored, dict) and isinstance(fresh, dict) and stored.keys() == fresh.keys():
         for key in stored:
             yield from _chart(stored[key], fresh[key])
@@ -66,7 +70,7 @@ def _chart(stored, fresh):
         yield f"stored {str(stored)[:80]}, now {str(fresh)[:80]}"
 
 
-def _image(stored, fresh):
+def _image(stored: str, fresh: str) -> Iterator[str]:
     old, new = (
         np.asarray(Image.open(io.BytesIO(base64.b64decode(png))).convert("L").resize((48, 48)), int)
         for png in (stored, fresh)
@@ -75,7 +79,7 @@ def _image(stored, fresh):
         yield "the picture has changed"
 
 
-def _contents(outputs):
+def _contents(outputs: Outputs) -> Iterator[tuple[str, Any]]:
     for output in outputs:
         if output.get("name") == "stdout":
             yield "stdout", output["text"]
@@ -83,7 +87,8 @@ def _contents(outputs):
             yield from sorted(output.get("data", {}).items())
 
 
-def differences(stored_outputs, fresh_outputs):
+def differences(stored_outputs: Outputs, fresh_outputs: Outputs) -> list[str]:
+    """List how two runs of a cell differ, beyond rounding."""
     stored, fresh = list(_contents(stored_outputs)), list(_contents(fresh_outputs))
     kinds = [[kind for kind, _ in contents] for contents in (stored, fresh)]
     if kinds[0] != kinds[1]:
