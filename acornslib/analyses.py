@@ -3,32 +3,33 @@
 Each response is scored, the scores are averaged within each unit, and `stats` does the rest.
 """
 
-from collections.abc import Mapping, Sequence
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from . import stats
 from ._io import parameters as p
 from ._io.headers import find_column
-from ._io.tables import column_names, require_numbers
-from .errors import InputError, notify, suggest
+from ._io.tables import require_numbers
+from .errors import InputError, notify, refuse, suggest
 from .scoring import COLUMNS, judge, notify_of_pooling, score
-from .stats.units import Over, require_units, with_levels, with_units
+from .stats.means import holm
+from .stats.units import (
+    LEAST_PAIRED,
+    MOST_LEVELS,
+    Over,
+    find_columns,
+    require_units,
+    with_levels,
+    with_units,
+)
 
-
-def _columns(table: pd.DataFrame, names: str | Sequence[str]) -> list[str]:
-    """Find columns whatever their letter case, as `score` does."""
-    column_names(table, [])
-    names = [names] if isinstance(names, str) else names
-    names = [find_column(table, name) or name for name in names]
-    if "participant" in names and "participant" not in table and "seed" in table:
-        raise InputError("There is no participant. For a model: --unit seed, or over='seed'.")
-    return column_names(table, names)
-
-
-def _with_units(table: pd.DataFrame, over: Over, *others: str) -> tuple[pd.DataFrame, list[str]]:
-    return with_units(table, over if over is None else _columns(table, over), *others)
+FOR_THESE_WORDS = "significant for these words"
+OF_WORDS = ["n_words", "t_words", "df_words", "p_words"]
+_OF_LEVELS = ["level_first", "level_second"]
 
 
 def _thresholds(theta_abs: float, theta_rel: float) -> dict[str, float]:
@@ -41,26 +42,83 @@ def _measures(
 ) -> dict[str, pd.Series]:
     """Give each measure's values: the table's own column, or else a rule's scores."""
     own = {name: find_column(rows, name) for name in names}
-    rules = {name: COLUMNS.get(name.lower(), name.lower()) for name in names if not own[name]}
-    for name in (name for name, rule in rules.items() if rule not in COLUMNS.values()):
+    rule_of = {column: rule for rule, column in COLUMNS.items()} | {x: x for x in COLUMNS}
+    rules = [name.lower() for name in names if not own[name]]
+    for name in (name for name in rules if name not in rule_of):
         numbers = rows.select_dtypes("number").columns
         raise InputError(
-            f"There is no column {name!r}. {suggest(name, [*COLUMNS.values(), *numbers])} "
+            f"There is no column {name!r}. {suggest(name, [*COLUMNS, *numbers])} "
             "acorns gaze --rule NAME gives a rule's scores a column."
         )
     for column in filter(None, own.values()):
         require_numbers(rows, column)
-    scores = _scores(rows, list(rules.values()), keys, thresholds) if rules else {}
-    return {x or rules[name]: rows[x] if x else scores[rules[name]] for name, x in own.items()}
+    scores = _scores(rows, keys, thresholds) if rules else {}
+    return {
+        column or name.lower(): rows[column] if column else scores[rule_of[name.lower()]]
+        for name, column in own.items()
+    }
 
 
 def _scores(
-    rows: pd.DataFrame, rules: Sequence[str], keys: list[str], thresholds: Mapping[str, float]
+    rows: pd.DataFrame, keys: list[str], thresholds: Mapping[str, float]
 ) -> dict[str, pd.Series]:
     judged = judge(rows)
     notify_of_pooling(judged.rows, keys)
-    scores = {COLUMNS[rule]: x for rule, x in judged.by_rule(*thresholds.values()).items()}
-    return {rule: pd.Series(x, judged.rows.index) for rule, x in scores.items() if rule in rules}
+    scores = judged.by_rule(*thresholds.values())
+    return {rule: pd.Series(x, judged.rows.index) for rule, x in scores.items()}
+
+
+def named_words(rows: pd.DataFrame) -> pd.Series:
+    """Give each row's word: its `item`, unless that is empty or only repeats its trial's number."""
+    items = rows.get("item", pd.Series("", rows.index)).astype(str).fillna("")
+    if "trial" in rows:
+        items = items.mask((items == rows.trial.astype(str)) & items.str.contains(r"\d"), "")
+    return items.where(items != "")
+
+
+def _over_words(scores: pd.DataFrame, value: str, by: list[str], **design: Any) -> pd.DataFrame:
+    """Test two levels over words, in each group in which they use different ones."""
+    between, levels = design["between"], design["levels"]
+    rows = scores[scores[between].isin(levels) & scores["(word)"].notna()]
+    words = rows[[*by, "(word)", between]].drop_duplicates()
+    words = words.assign(is_shared=words.duplicated([*by, "(word)"], keep=False))
+    words = words.drop_duplicates([*by, "(word)"])
+    groups = words.groupby(by or np.zeros(len(words)), dropna=False, observed=True)
+    differing = words[groups.is_shared.transform("mean") < LEAST_PAIRED]
+    rows = rows.merge(differing[[*by, "(word)"]])
+    if rows[between].nunique() < 2:
+        return scores[by].head(0).assign(**dict.fromkeys(OF_WORDS, np.nan))
+    tests = stats.contrast(rows, value, by=by, over="(word)", paired=False, describe=True, **design)
+    return tests[[*by, "n", "t", "df", "p"]].set_axis([*by, *OF_WORDS], axis=1)
+
+
+def _pairwise(
+    scores: pd.DataFrame, value: str, by: list[str], between: str, levels: list[Any], **units: Any
+) -> Iterator[pd.DataFrame]:
+    for pair in itertools.combinations(levels, 2):
+        design: Any = {"between": between, "levels": pair}
+        tests = stats.contrast(scores, value, by=by, describe=True, **design, **units)
+        words = _over_words(scores, value, by, **design)
+        tests = tests.merge(words, "left", by) if by else tests.join(words)
+        yield tests.assign(**dict(zip(_OF_LEVELS, pair, strict=True)))
+
+
+def _with_verdicts(tests: pd.DataFrame, by: list[str], alpha: float) -> pd.DataFrame:
+    """Correct each group's tests for their number, and say what each may be called."""
+    families = tests.groupby(by or np.zeros(len(tests)), dropna=False, observed=True).ngroup()
+
+    def adjusted(p_values: pd.Series) -> pd.Series:
+        return p_values if families.is_unique else p_values.groupby(families).transform(holm)
+
+    p_holm = adjusted(tests.p)
+    agreeing = tests.p_words.where(tests.t_words * tests.t > 0, 1).where(tests.n_words.notna(), 0)
+    outcomes = {
+        "no test": p_holm.isna(),
+        "significant": adjusted(np.maximum(tests.p, agreeing)) < alpha,
+        FOR_THESE_WORDS: p_holm < alpha,
+    }
+    verdicts = np.select(list(outcomes.values()), list(outcomes), "not significant")
+    return tests.assign(p_holm=p_holm, verdict=verdicts)
 
 
 def compare(
@@ -75,73 +133,94 @@ def compare(
     paired: bool | None = None,
     measure: str | Sequence[str] = (),
     chance: float | None = None,
+    alpha: float = 0.05,
 ) -> pd.DataFrame:
-    """Test two conditions against each other or against chance, with `stats.contrast`.
+    """Test conditions against each other or against chance, with `stats.contrast`.
+
+    The first scoring rule is the test, and any other is a check on it. Several pairs of levels, or
+    several levels against chance, are corrected by Holm's method. If under four fifths of two
+    levels' words (`item`) occur in both, Welch's test is also run over the words' means.
 
     Args:
         activations: Trials from `read_gaze`, or a model's activations.
         between: The column that holds the conditions.
-        levels: Two of its values. The difference is the first minus the second. `1A+1B` pools
-            two values.
+        levels: Two to six of its values. Each pair's difference is the earlier minus the later.
+            `1A+1B` pools two values.
         by: Columns to group by.
         over: The column or columns that name a unit, such as `seed`. If unset, it is the `child`,
             or in a table with none, the `participant`.
-        theta_abs: The least share that a response needs, to count as `correct`.
+        theta_abs: The least share that a response needs, under the rule `threshold`.
         theta_rel: The least lead that it needs.
         paired: As in `stats.contrast`.
         measure: What to test in place of the three rules: one of them, or a column of numbers
             such as `rt_ms`. Or a list of those.
-        chance: Test against this number: all the rows, or with `between` each of the two levels.
-            `correct` is then left out unless you ask for it, since its chance is another.
+        chance: Test against this number: all the rows, or with `between` each level.
+            `threshold` is then left out unless you ask for it, since its chance is another.
+        alpha: The significance level of the `verdict`.
 
     Returns:
-        The `by` columns, `rule` (`fuzzy`, `crisp`, `correct`, or the measure), and then
+        The `by` columns, `rule` (`fuzzy`, `crisp`, `threshold`, or the measure), and then
         `n, difference, low, high, t, p, d, test, n_left_out`, and the units'
-        `df, mean_first, sd_first, mean_second, sd_second`.
+        `df, mean_first, sd_first, mean_second, sd_second`. Then come the test over words,
+        `n_words, t_words, df_words, p_words`; the pair, `level_first, level_second`; the corrected
+        `p_holm`; and the `verdict`, which is `significant`, `significant for these words`,
+        `not significant`, `no test` or `check`.
 
     >>> trials = pd.DataFrame({"participant": [1, 2, 3] * 2, "noise": ["low"] * 3 + ["high"] * 3})
     >>> trials["keyword"], trials["act_ball"] = "ball", [9, 8, 6, 6, 4, 4]
     >>> trials["act_cow"] = 10 - trials.act_ball
     >>> tests = compare(trials, between="noise", levels=["low", "high"])
     >>> tests[["rule", "difference", "p"]].round(2)
-          rule  difference     p
-    0    fuzzy        0.30  0.04
-    1    crisp        0.67  0.18
-    2  correct        0.67  0.18
+            rule  difference     p
+    0      fuzzy        0.30  0.04
+    1      crisp        0.67  0.18
+    2  threshold        0.67  0.18
     """
     if between is None and chance is None:
         raise InputError("Give between and levels, to compare two conditions; or else chance.")
-    conditions, by = _columns(activations, between or []), _columns(activations, by)
-    rows, over = _with_units(activations, over, *by, *conditions)
-    design: Any = {"chance": chance}
+    alpha = p.checked("alpha", alpha, p.number(1e-6, 0.5))
+    conditions, by = find_columns(activations, between or []), find_columns(activations, by)
+    ours = {"rule", *OF_WORDS, *_OF_LEVELS, "p_holm", "verdict"}
+    refuse(f"The result has a column {x!r} of its own. Rename yours." for x in by if x in ours)
+    rows, over = with_units(activations, over, *by, *conditions)
+    names: list[Any] = []
     if conditions:
-        rows, levels = with_levels(rows, conditions[0], levels)
-        if chance is None:
-            design = {"between": conditions[0], "levels": levels, "paired": paired}
-        else:
-            by = list(dict.fromkeys([*by, *conditions]))
+        counts = range(2 if chance is None else 1, MOST_LEVELS + 1)
+        rows, names = with_levels(rows, conditions[0], levels, counts)
     rows, keys = rows.reset_index(drop=True), [*by, *conditions, *over]
     require_units(rows, over)
     if "time_ms" in rows and "time_ms" not in keys and rows.time_ms.nunique() > 1:
         notify("These rows are bins of time, and each counts as a trial. Group by time_ms.")
     thresholds = _thresholds(theta_abs, theta_rel)
     if measure:
-        measures = _measures(
-            rows, [measure] if isinstance(measure, str) else measure, keys, thresholds
-        )
+        asked = [measure] if isinstance(measure, str) else measure
+        measures = _measures(rows, asked, keys, thresholds)
     else:
-        rules = [rule for rule in COLUMNS.values() if chance is None or rule != "correct"]
-        measures = _scores(rows, rules, keys, thresholds)
+        measures = _scores(rows, keys, thresholds)
+        if chance is not None:
+            del measures["threshold"]
     origins = [name for name in ("file", "child", "participant") if name in rows]
     labels = rows[[*dict.fromkeys([*keys, *origins])]]
+    labels = labels.assign(**{"(word)": np.nan if "item" in over else named_words(rows)})
+    groups = by if chance is None else list(dict.fromkeys([*by, *conditions]))
+    checks = [name for name in measures if name in {*COLUMNS, *COLUMNS.values()}][1:]
     each = []
     for name, values in measures.items():
         value = f"{name} score" if name in labels else name
-        scores = labels.loc[values.index].assign(**{value: values}).sort_values(by, kind="stable")
-        tests = stats.contrast(scores, value, by=by, over=over, describe=True, **design)
-        each.append(tests.assign(rule=name))
-    table = pd.concat(each).sort_index(kind="stable").reset_index(drop=True)
-    first = [*by, "rule", "n"]
+        scores = labels.loc[values.index].assign(**{value: values})
+        scores = scores.sort_values(groups, kind="stable")
+        if chance is None:
+            pairs = _pairwise(scores, value, by, conditions[0], names, over=over, paired=paired)
+            tests = pd.concat(pairs, ignore_index=True)
+        else:
+            tests = stats.contrast(
+                scores, value, by=groups, over=over, chance=chance, describe=True
+            )
+            tests[[*OF_WORDS, *_OF_LEVELS]] = np.nan
+        tests = _with_verdicts(tests, by, alpha).assign(rule=name)
+        each.append(tests.assign(verdict="check") if name in checks else tests)
+    table = pd.concat(each).sort_values(groups, kind="stable").reset_index(drop=True)
+    first = [*groups, "rule", "n"]
     return table[[*first, *table.columns.drop(first)]]
 
 
@@ -169,16 +248,17 @@ def time_course(
         activations: A table with a column `time_ms`, such as `read_gaze` gives with `bin_ms`.
         by: Columns to group by, such as `condition`.
         over: The column or columns that name a unit, as in `compare`.
-        rule: `fuzzy`, `crisp`, or `correct` at the thresholds `theta_abs` and `theta_rel`.
+        rule: `fuzzy`, `crisp`, or `threshold` at `theta_abs` and `theta_rel`.
 
     Returns:
-        The `by` columns, `time_ms`, the score under the rule's name, and `low, high, n`.
+        The `by` columns, `time_ms`, the score, and `low, high, n`. The score's column is named
+        as in `score`: `fuzzy`, `crisp` or `correct`.
     """
-    rule = p.checked("rule", rule, p.one_of(*COLUMNS.values()))
-    by = _columns(activations, by)
-    activations, over = _with_units(activations, over, *by)
+    column = COLUMNS.get(p.checked("rule", rule, p.one_of(*COLUMNS, "correct")), rule)
+    by = find_columns(activations, by)
+    activations, over = with_units(activations, over, *by)
     scores = _scores_in_time(activations, by, over, **_thresholds(theta_abs, theta_rel))
-    return stats.mean_ci(scores, rule, by=[*by, "time_ms"], over=over)
+    return stats.mean_ci(scores, column, by=[*by, "time_ms"], over=over)
 
 
 def onset_contingent(
@@ -195,8 +275,8 @@ def onset_contingent(
     Returns:
         The `by` columns, `first_look`, `time_ms`, `switched`, and `low, high, n`.
     """
-    by = [*_columns(activations, by), "first_look"]
-    activations, over = _with_units(activations, over, *by)
+    by = [*find_columns(activations, by), "first_look"]
+    activations, over = with_units(activations, over, *by)
     rows = activations[activations.first_look.isin(["target", "distractor"])]
     if rows.empty:
         raise InputError("No trial starts on the target or the distractor.")

@@ -23,11 +23,12 @@ TRIALS = trials_of(
 
 def test_the_command_tests_each_units_means_under_each_rule(acorns):
     TRIALS.to_csv("trials.csv", index=False)
-    status, out, err = acorns("compare", "trials.csv", "--between", "condition", "Easy", "hard")
+    command = "compare", "trials.csv", "--between", "condition", "Easy", "hard"
+    status, out, err = acorns(*command, "--paired")
     tests = pd.read_csv(io.StringIO(out))
     tests = tests.iloc[:, :8]
     assert (status, list(tests)) == (0, ["rule", "n", "difference", "low", "high", "t", "p", "d"])
-    by_hand = {"fuzzy": [0.1, 0.4, -0.15], "crisp": [-0.5, 1, 0], "correct": [0.5, 1, -1]}
+    by_hand = {"fuzzy": [0.1, 0.4, -0.15], "crisp": [-0.5, 1, 0], "threshold": [0.5, 1, -1]}
     for row, (rule, each) in zip(tests.values, by_hand.items(), strict=True):
         test = scipy.stats.ttest_1samp(each, 0)
         d = np.mean(each) / np.std(each, ddof=1)
@@ -35,6 +36,64 @@ def test_the_command_tests_each_units_means_under_each_rule(acorns):
         assert (row[0], list(row[1:])) == (rule, pytest.approx(expected))
     assert "paired t-test" in err
     assert "only one of the two: 1" in err
+    assert "The test is fuzzy. The rows for crisp and threshold only check it" in err
+    assert pd.read_csv(io.StringIO(out)).verdict.tolist() == ["not significant", "check", "check"]
+
+
+def crossed(effects, n_words=6, shared=False):
+    """Twelve children hear each level's words, and a word adds its effect to their noise."""
+    rows = [
+        (child, level, f"{'' if shared else level} word {'abcdef'[word]}", effect[word])
+        for child in range(12)
+        for level, effect in effects.items()
+        for word in range(n_words)
+    ]
+    table = pd.DataFrame(rows, columns=["child", "condition", "item", "x"])
+    return table.assign(x=table.x + np.random.default_rng(0).normal(0, 0.1, len(table)))
+
+
+def test_every_pair_of_levels_is_tested_and_corrected_by_holm():
+    table = crossed({"a": [0] * 6, "b": [0.03] * 6, "c": [0.06] * 6}, shared=True)
+    tests = compare(table, between="condition", levels=list("abc"), measure="x")
+    means = table.groupby(["condition", "child"]).x.mean()
+    pairs = [list("ab"), list("ac"), list("bc")]
+    assert tests[["level_first", "level_second"]].values.tolist() == pairs
+    p = np.array([scipy.stats.ttest_rel(means[a], means[b]).pvalue for a, b in pairs])
+    assert tests.p.tolist() == pytest.approx(p)
+    by_hand = np.maximum.accumulate(np.sort(p) * [3, 2, 1])
+    assert sorted(tests.p_holm) == pytest.approx(by_hand)
+    between_the_two = np.sqrt(p.min() * by_hand[0])
+    strict = compare(
+        table, between="condition", levels=list("abc"), measure="x", alpha=between_the_two
+    )
+    assert set(strict.verdict) == {"not significant"}
+    assert tests.n_words.isna().all()
+
+
+@pytest.mark.parametrize(
+    ("effect", "options", "verdict"),
+    [
+        ([1] * 6, {}, "significant"),
+        ([3, 0, 0, 0, 0, 0], {}, "significant for these words"),
+        ([3, 0, 0, 0, 0, 0], {"shared": True}, "significant"),
+        ([1] * 6, {"n_words": 1}, "significant for these words"),
+    ],
+)
+def test_levels_with_different_words_are_tested_over_words_too(effect, options, verdict):
+    table = crossed({"a": effect, "b": [0] * 6}, **options)
+    test = compare(table, between="condition", levels=list("ab"), measure="x").iloc[0]
+    assert test.verdict == verdict
+    if not options:
+        means = table.groupby(["condition", "item"]).x.mean()
+        welch = scipy.stats.ttest_ind(means["a"], means["b"], equal_var=False)
+        assert [test.t_words, test.p_words, test.n_words] == pytest.approx([*welch, 12])
+
+
+def test_the_numbers_of_trials_are_no_words():
+    table = crossed({"a": [3, 0, 0, 0, 0, 0], "b": [0] * 6})
+    table["item"] = table["trial"] = (table.index % 12).astype(str)
+    test = compare(table, between="condition", levels=list("ab"), measure="x").iloc[0]
+    assert (test.verdict, np.isnan(test.n_words)) == ("significant", True)
 
 
 def test_two_groups_get_welchs_test_and_numbers_may_be_given_as_text():
@@ -53,7 +112,7 @@ def test_a_models_table_is_compared_over_seeds(toy, acorns):
     assert "pool" in acorns(*command, "--unit", "seed")[2]
     tests = pd.read_csv(io.StringIO(acorns(*command, "--unit", "seed", "--by", "n_trained")[1]))
     assert set(tests.n) == {3}
-    assert tests.rule.tolist() == ["fuzzy", "crisp", "correct"] * tests.n_trained.nunique()
+    assert tests.rule.tolist() == ["fuzzy", "crisp", "threshold"] * tests.n_trained.nunique()
 
 
 @pytest.mark.parametrize(
@@ -80,7 +139,7 @@ BINS = trials_of(
 
 def test_a_time_course_counts_each_unit_once():
     assert time_course(BINS).fuzzy.tolist() == pytest.approx([1 / 6, (2.35 / 3 + 0.6) / 2])
-    assert time_course(BINS, rule="correct").correct[1] == pytest.approx((2 / 3 + 1 / 2) / 2)
+    assert time_course(BINS, rule="threshold").correct[1] == pytest.approx((2 / 3 + 1 / 2) / 2)
     with pytest.raises(InputError, match="Give read_gaze a bin_ms"):
         time_course(TRIALS)
 

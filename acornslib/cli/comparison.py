@@ -5,13 +5,15 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from .._io.cells import Table, same_name
+from .._io.cells import Table
 from .._io.headers import find_column
+from .._io.names import tidied
 from .._io.tables import read_table
 from ..activations import PREFIX, read_activations
-from ..analyses import compare
-from ..errors import InputError, some_of
-from ..stats.units import with_levels, with_units
+from ..analyses import OF_WORDS, compare
+from ..errors import InputError
+from ..scoring import COLUMNS
+from ..stats.units import find_columns, other_levels, with_units
 
 _UNITS = ["child", "participant", "dataset", "seed"]
 
@@ -48,14 +50,27 @@ def _remarks(arguments: Namespace, rows: pd.DataFrame, tests: pd.DataFrame) -> I
                 f"out for having {'only one of the two' if test == 'paired' else 'both'}: "
                 f"{counts.iloc[0] if counts.nunique() == 1 else each}."
             )
-    if column := between and find_column(rows, between):
-        cells = rows[column].astype(str).fillna("")
-        used = cells[with_levels(rows, column, levels)[0].index].map(same_name)
-        others = cells[~cells.map(same_name).isin(used)].value_counts()
-        if listed := [f"{name!r} ({n:,})" for name, n in others.items()]:
-            yield f"Rows with another {between} were not compared: {some_of(listed, 8)}."
-    if "correct" in set(tests.rule) and "correct" not in rows:
-        yield f"correct needs a share of {arguments.theta_abs} and a lead of {arguments.theta_rel}."
+    if between:
+        (column,) = find_columns(rows, between)
+        if others := other_levels(tidied(rows, [column])[column], levels):
+            yield f"Rows with another {between} were not compared: {others}."
+    if checks := tests.rule[tests.verdict == "check"].unique().tolist():
+        test = next(x for x in tests.rule if x in {*COLUMNS, *COLUMNS.values()})
+        yield (
+            f"The test is {test}. The rows for {' and '.join(checks)} only check it: to pick the "
+            "rule by its p would inflate false positives. To test another, give --measure."
+        )
+    if tests.n_words.notna().any():
+        yield (
+            "The levels use different words, so Welch's test was also run over the words' means. "
+            "Unless both tests find the effect, the verdict holds for these words alone."
+        )
+    if not tests.p_holm.equals(tests.p):
+        yield "p_holm corrects p for testing both levels, by Holm's method."
+    if {"threshold", "correct"} & set(tests.rule) - set(rows):
+        yield (
+            f"threshold needs a share of {arguments.theta_abs} and a lead of {arguments.theta_rel}."
+        )
     for name in sorted({"rt_ms", "shift_ms"} & set(tests.rule)):
         rule = name.removesuffix("_ms")
         yield (
@@ -82,4 +97,6 @@ def compared(arguments: Namespace, by: Sequence[str]) -> tuple[pd.DataFrame, lis
         measure=arguments.measure,
         chance=arguments.chance,
     )
-    return tests.drop(columns=["test", "n_left_out"]), list(_remarks(arguments, rows, tests))
+    idle = ["test", "n_left_out", "level_first", "level_second"]
+    idle += OF_WORDS if tests.n_words.isna().all() else []
+    return tests.drop(columns=idle), list(_remarks(arguments, rows, tests))

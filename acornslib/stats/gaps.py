@@ -90,7 +90,7 @@ def effect_gaps(
     rows = []
     for rule in (rule for rule in rules if rule != against):
         a, b = (each.reindex(columns=[against, rule]).dropna() for each in (first, second))
-        a, b, test, _ = sides_of(a, b, paired)
+        a, b, test, _ = sides_of(a, b, paired, (first.index, second.index))
         groups = [(a - b).to_numpy()] if test == "paired" else [a.to_numpy(), -b.to_numpy()]
         gap, error, df = _jackknife(groups)
         half = error * stats.t.isf((1 - level) / 2 / (len(rules) - 1), df)

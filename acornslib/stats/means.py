@@ -1,20 +1,21 @@
 """Means and differences between two conditions, with their intervals."""
 
-import warnings
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy import special, stats
 
 from .._io import parameters as p
 from .._io.tables import column_names, require_numbers
 from ..errors import InputError, notify, refuse
 from .units import (
+    LEAST_GROUP,
     NO_SPREAD,
     Over,
     Sides,
+    is_lopsided,
     notify_of_left_out,
     notify_of_shared_names,
     require_units,
@@ -92,23 +93,47 @@ def mean_ci(
     return means.reset_index(drop=not by)
 
 
+def holm(p_values: pd.Series) -> pd.Series:
+    """Adjust a family's p values by Holm's method. A test that did not run is no member.
+
+    >>> holm(pd.Series([0.04, 0.01, None, 0.03])).tolist()
+    [0.06, 0.03, nan, 0.06]
+    """
+    rising = p_values.dropna().sort_values(kind="stable")
+    adjusted = (rising * np.arange(len(rising), 0, -1)).cummax()
+    return np.minimum(adjusted, 1).reindex(p_values.index)
+
+
+def _mean_and_sd(values: np.ndarray) -> list[float]:
+    n = len(values)
+    return [values.mean() if n else np.nan, values.std(ddof=1) if n > 1 else np.nan]
+
+
 def _compare(sides: Sides, level: float) -> list[Any]:
     """Give the columns of `_CONTRAST` and `_DESCRIPTION`."""
-    first, second, test, left_out = sides
-    groups = [first, second] if test == "Welch" else [first - second]
-    n, difference = sum(map(len, groups)), first.mean() - second.mean()
-    means = [first.mean(), first.std(), second.mean(), second.std()]
-    if min(map(len, groups)) < 2 or not varies(*groups):
-        return [difference, *[np.nan] * 5, n, test, len(left_out), np.nan, *means]
-    with warnings.catch_warnings(action="ignore"):  # of one group that does not vary
-        if test == "Welch":
-            result = stats.ttest_ind(first, second, equal_var=False)
-        else:
-            result = stats.ttest_1samp(first - second, 0)
-    squares = sum(((each - each.mean()) ** 2).sum() for each in groups)
-    d = difference / np.sqrt(squares / (n - len(groups)))
-    tested = [*result.confidence_interval(level), result.statistic, result.pvalue, d]
-    return [difference, *tested, n, test, len(left_out), float(result.df), *means]
+    first, second = sides.first.to_numpy(float), sides.second.to_numpy(float)
+    groups = [first, second] if sides.test == "Welch" else [first - second]
+    sizes, means = np.array([len(x) for x in groups]), _mean_and_sd(first) + _mean_and_sd(second)
+    difference, design = means[0] - means[2], [int(sizes.sum()), sides.test, len(sides.left_out)]
+    if sizes.min() < 2 or is_lopsided(len(first), len(second)) or not varies(*groups):
+        return [difference, *[np.nan] * 5, *design, np.nan, *means]
+    variances = np.array([each.var(ddof=1) for each in groups])
+    errors = variances / sizes  # each group's squared standard error
+    df = errors.sum() ** 2 / (errors**2 / (sizes - 1)).sum() if len(groups) > 1 else sizes[0] - 1
+    error = np.sqrt(errors.sum())
+    t, half = difference / error, error * special.stdtrit(df, (1 + level) / 2)
+    d = difference / np.sqrt(np.average(variances, weights=sizes - 1))
+    tested = [difference - half, difference + half, t, 2 * special.stdtr(df, -abs(t)), d]
+    return [difference, *tested, *design, float(df), *means]
+
+
+def _notify_of_small_groups(tests: Sequence[Sides]) -> None:
+    sizes = sorted(sorted([len(each.first), len(each.second)]) for each in tests)
+    if lopsided := [pair for pair in sizes if pair[0] and is_lopsided(*pair)]:
+        notify(
+            f"A group of {lopsided[0][0]} is too small to test against one of {lopsided[0][1]:,}, "
+            f"so there is a difference and no p. Welch's test errs too often under {LEAST_GROUP}."
+        )
 
 
 def contrast(
@@ -126,8 +151,9 @@ def contrast(
 ) -> pd.DataFrame:
     """Give the difference between two conditions, or from chance, with its test and effect size.
 
-    The test is paired if a fifth or more of the units have both levels, or all of one level's do;
-    the rest are left out. Otherwise it is Welch's, without those that have both. It is two-sided.
+    The test is two-sided. It is paired if four fifths or more of the units have both levels, and
+    the rest are left out. It is Welch's if under a fifth do, and those are left out. In between,
+    you must give `paired`. A group of under five gets no test against one of over twice its size.
 
     Args:
         table: Any table, such as one from `score`.
@@ -165,19 +191,27 @@ def contrast(
     if between:
         table, levels = with_levels(table, between, levels)
 
-    def sides_in(units: pd.DataFrame) -> Sides:
-        means = units.dropna(subset=value).set_index(over)
-        if not between or not levels:
-            expected = pd.Series(chance, means.index)
-            return Sides(means[value], expected, "one-sample", means.index[:0])
-        first, second = (means[value][means[between] == x] for x in levels)
-        return sides_of(first, second, paired)
-
     units = unit_means(table, value, [*by, *conditions], over)
+    units.index = pd.MultiIndex.from_frame(units[over]) if over[1:] else pd.Index(units[over[0]])
+    units = units.rename_axis([None] * len(over))
+
+    def halves(rows: pd.DataFrame) -> list[pd.Series]:
+        return [rows[value][(rows[between] == x).to_numpy()] for x in levels or []]
+
+    whole = [each.index.unique() for each in halves(units)]
+
+    def sides_in(rows: pd.DataFrame) -> Sides:
+        if not between:
+            means = rows[value].dropna()
+            return Sides(means, pd.Series(chance, means.index), "one-sample", means.index[:0])
+        first, second = halves(rows)
+        return sides_of(first.dropna(), second.dropna(), paired, (first.index, second.index), whole)
+
     groups = units.groupby(by, sort=False, dropna=False, observed=True) if by else [((), units)]
     tests = {labels: sides_in(group) for labels, group in groups}
     if between:
         notify_of_left_out(list(tests.values()), between)
+        _notify_of_small_groups(list(tests.values()))
         if paired is None and any(each.test == "paired" for each in tests.values()):
             notify_of_shared_names(table, between, over)
     rows = [[*labels, *_compare(sides, level)] for labels, sides in tests.items()]

@@ -6,8 +6,9 @@ import pandas as pd
 import pytest
 import scipy
 
-from acornslib import Notice, compare
+from acornslib import InputError, Notice, compare
 from acornslib.stats import cluster_test, contrast, mean_ci
+from acornslib.stats.units import unit_names
 
 DESIGN = {"between": "condition", "levels": ["a", "b"]}
 
@@ -23,13 +24,13 @@ def groups(n_shared):
     ("n_shared", "paired", "test", "n"),
     [
         (3, None, "Welch", 14),
-        (4, None, "paired", 4),
+        (9, None, "paired", 9),
         (3, True, "paired", 3),
         (10, False, "Welch", 20),
     ],
 )
 @pytest.mark.filterwarnings("ignore::acornslib.Notice")
-def test_a_fifth_of_the_units_make_a_study_paired_unless_told(n_shared, paired, test, n):
+def test_four_fifths_of_the_units_make_a_study_paired_unless_told(n_shared, paired, test, n):
     table = groups(n_shared)
     assert contrast(table, "x", paired=paired, **DESIGN)[["test", "n"]].values.tolist() == [
         [test, n]
@@ -39,12 +40,49 @@ def test_a_fifth_of_the_units_make_a_study_paired_unless_told(n_shared, paired, 
     assert clusters[["test", "n"]].values.tolist() == [[test, n]]
 
 
-def test_a_condition_that_few_met_is_paired_if_they_all_met_the_other():
-    table = pd.DataFrame({"child": [0, 1, 2, *range(20)], "condition": ["a"] * 3 + ["b"] * 20})
-    table["x"] = [5, 7, 12, *range(20)]
-    with pytest.warns(Notice, match="17 units have only one level"):
-        found = contrast(table, "x", **DESIGN)
-    assert found[["test", "n", "difference"]].values.tolist() == [["paired", 3, 7]]
+def nested(n_both, n):
+    conditions = ["a"] * n_both + ["b"] * n
+    table = pd.DataFrame({"child": [*range(n_both), *range(n)], "condition": conditions})
+    return table.assign(x=[(7 * row**2) % 23 for row in range(len(table))])
+
+
+@pytest.mark.parametrize("table", [groups(4), groups(8), nested(3, 20), nested(15, 19)])
+def test_an_unclear_design_is_a_question(table, acorns):
+    table.to_csv("own.csv", index=False)
+    command = "compare", "own.csv", "--between", "condition", "a", "b", "--measure", "x"
+    status, _, message = acorns(*command)
+    assert (status, "--paired" in message, "--unpaired" in message) == (2, True, True)
+    assert acorns(*command, "--paired")[0] == acorns(*command, "--unpaired")[0] == 0
+    with pytest.raises(InputError, match="the design is unclear"):
+        cluster_test(table.assign(time_ms=0), "x", **DESIGN)
+
+
+@pytest.mark.filterwarnings("ignore::acornslib.Notice")
+def test_a_missing_score_or_a_thin_group_does_not_change_the_design():
+    assert contrast(nested(16, 20), "x", **DESIGN).test.item() == "paired"
+    timed = nested(20, 20).assign(x=lambda rows: rows.x.mask(rows.index < 10))
+    assert contrast(timed, "x", **DESIGN)[["test", "n"]].values.tolist() == [["paired", 10]]
+    bins = pd.concat([nested(20, 20).assign(bin=0), nested(10, 20).assign(bin=1)])
+    assert contrast(bins, "x", by="bin", **DESIGN).n.tolist() == [20, 10]
+
+
+@pytest.mark.parametrize(
+    ("sizes", "has_p"),
+    [((2, 30), False), ((4, 30), False), ((4, 9), False), ((4, 8), True), ((5, 30), True)],
+)
+def test_a_very_small_group_beside_a_large_one_gets_a_difference_and_no_p(sizes, has_p, recwarn):
+    table = nested(*sizes)
+    found = contrast(table, "x", paired=False, **DESIGN).iloc[0]
+    means = table.groupby("condition").x.mean()
+    assert found.difference == pytest.approx(means.a - means.b)
+    assert found[["low", "high", "t", "p"]].notna().tolist() == [has_p] * 4
+    assert any("too small" in str(each.message) for each in recwarn) != has_p
+
+
+def test_a_unit_is_named_by_its_dataset_and_child_or_else_its_visit():
+    rows = {"dataset": ["x", "x", "y", ""], "child": [1, None, 1, 1], "participant": list("abcd")}
+    assert unit_names(pd.DataFrame(rows)).tolist() == ["x: 1", "x: b", "y: 1", "unnamed: 1"]
+    assert unit_names(pd.DataFrame(rows)[:2]).tolist() == ["1", "b"]
 
 
 def test_a_stray_id_is_named_and_left_out():
