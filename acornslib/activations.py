@@ -179,6 +179,8 @@ def _read_file(path: StrPath) -> pd.DataFrame:
         frame[column] = _respelt(frame[column], spellings)
     if "split" in frame:
         frame["split"] = frame["split"].str.lower()
+    numeric = frame.select_dtypes("number").columns
+    table.converted = [x for _, x in table.frame.select_dtypes("str").items() if x.name in numeric]
     table.frame = frame
     matrix = as_matrix(table)
     np.copyto(matrix.values, np.nan, where=~matrix.offered)

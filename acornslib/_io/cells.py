@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 import pyarrow
 
-from ..errors import notify
+from ..errors import notify, refuse
 
 MAX_ALIKE = 200  # faults of one kind that are listed; the rest are counted
 MISSING = ["", "na", "nan", "n/a", "#n/a", "null"]
@@ -41,8 +41,13 @@ _SPACE = "[ \u00a0\u202f]"
 _SPACED = rf"-?\d{{1,3}}({_SPACE}\d{{3}})+([.,]\d+)?"
 # Patterns in which {d} stands for the decimal mark, and {t} for the thousands separator.
 _GROUPED = r"-?[1-9]\d{{0,2}}([{t}]\d{{3}})+[{d}]\d+"
-_SURE_DECIMAL = r"-?(0[{d}]\d+|\d+[{d}](\d\d?|\d{{4,}})|\d{{4,}}[{d}]\d+)"
+_SURE_DECIMAL = r"-?(0?[{d}]\d+|\d+[{d}](\d\d?|\d{{4,}}|\d+[eE][-+]?\d+)|\d{{4,}}[{d}]\d+)"
 _EITHER = r"-?[1-9]\d{{0,2}}[{d}]\d{{3}}"
+_USUAL_MARKS = {",": ".", "\t": ".", ";": ","}  # of decimals, for each delimiter
+_WHICH_MARK = (
+    "Is that mark for decimals or for thousands? Save the numbers without thousands separators, "
+    "or as .xlsx."
+)
 
 
 def clean(name: object) -> str:
@@ -97,6 +102,16 @@ def recode(labels: pd.Categorical, new: Sequence[str]) -> pd.Categorical:
     return pd.Categorical.from_codes(codes.astype(labels.codes.dtype)[labels.codes], names)
 
 
+def _marks_in(cells: pd.Series, pattern: str) -> set[str]:
+    """Give the decimal marks with which some cell fits a pattern."""
+    return {d for d, t in (".,", ",.") if cells.str.fullmatch(pattern.format(d=d, t=t)).any()}
+
+
+def _decimal_marks(cells: pd.Series) -> set[str]:
+    """Give the marks that some cell shows to be for decimals, as `0.214` and `1.020,5` do."""
+    return _marks_in(cells, f"{_SURE_DECIMAL}|{_GROUPED}")
+
+
 @dataclass
 class Table:
     """Cells indexed by spreadsheet row. Each reading of a column adds to `faults`."""
@@ -107,6 +122,8 @@ class Table:
     provenance: dict[str, Any] = field(default_factory=dict)
     faults: list[str] = field(default_factory=list)
     origins: dict[str, "Origin"] = field(default_factory=dict)  # of the columns that were joined on
+    is_ours: bool = False  # as we wrote it: a point is for decimals, and a comma is text
+    converted: list[pd.Series] = field(default_factory=list)  # cells that `frame` no longer holds
     _flagged: dict[str, list[Any]] = field(default_factory=lambda: defaultdict(list))
 
     def __contains__(self, column: str) -> bool:
@@ -205,54 +222,56 @@ class Table:
 
     @functools.cached_property
     def _spellings(self) -> pd.Series:
-        columns = self.frame.select_dtypes(exclude="number")
-        distinct = (pd.Series(columns[name].unique(), dtype=str) for name in columns)
+        columns = [cells for _, cells in self.frame.select_dtypes(exclude="number").items()]
+        distinct = (pd.Series(cells.unique(), dtype=str) for cells in [*columns, *self.converted])
         return pd.concat(distinct).str.strip()
 
     @functools.cached_property
-    def _has_commas(self) -> bool:
+    def _has_plain_points(self) -> bool:
+        """Tell whether every point is for decimals, whatever cell it is in."""
+        if self.is_ours or not self.delimiter:  # in .xlsx and Parquet, it is from a number's cell
+            return True
         columns = self.frame.select_dtypes(include="str")
-        return any(columns[name].str.contains(",", regex=False).any() for name in columns)
+        has_commas = (columns[name].str.contains(",", regex=False).any() for name in columns)
+        return self.delimiter == "," and not any(has_commas)
 
-    @functools.cached_property
-    def _has_decimal_points(self) -> bool:
-        return self._spellings.str.fullmatch(_SURE_DECIMAL.format(d=".")).any()
-
-    def _meaning_of(self, mark: str) -> str:
-        """Decide what the mark in 1.234 or 1,234 is for, from the table's other cells."""
-        other = ".,".replace(mark, "")
-        if mark == "." and not self._has_commas:
+    def _meaning_of(self, mark: str, column: pd.Series) -> str:
+        """Decide what the mark in 1.234 or 1,234 is for: from its column, or else its table."""
+        if mark == "." and self._has_plain_points:
             return "decimals"
+        cells = column if _decimal_marks(column) else self._spellings
+        marks = _decimal_marks(cells)
+        if marks == {mark}:
+            return "decimals"
+        if marks:
+            is_grouping = mark == self.delimiter or _marks_in(cells, _GROUPED)
+            return "thousands" if is_grouping and mark not in marks else "unclear"
+        # Beside 850, the two meanings of 1.020 would put the column in different orders.
+        is_mixed = self.delimiter != "," and column.str.fullmatch(r"-?[1-9]\d\d?").any()
+        is_usual = mark == _USUAL_MARKS.get(self.delimiter)
+        return "decimals" if is_usual and not is_mixed else "unclear"
 
-        def uses(pattern: str, decimal: str) -> bool:
-            thousands = ".,".replace(decimal, "")
-            return self._spellings.str.fullmatch(pattern.format(d=decimal, t=thousands)).any()
-
-        if uses(_SURE_DECIMAL, mark) or uses(_GROUPED, mark):
-            return "unclear" if uses(_GROUPED, other) else "decimals"
-        if uses(_GROUPED, other):
-            return "thousands"
-        if mark == "," and self.delimiter == "," and self._has_decimal_points:
-            return "thousands"
-        usual = mark == "." or self.delimiter == ";"
-        return "decimals" if usual and not uses(_SURE_DECIMAL, other) else "unclear"
-
-    def _parse(self, spellings: pd.Index) -> tuple[pd.Series, pd.Series, pd.Series]:
-        """Return the numbers, which cells are no number, and which could be two numbers."""
-        cells = pd.Series(spellings).str.lower().str.translate(_AS_ASCII)
+    def _with_points(self, column: pd.Series) -> tuple[pd.Series, pd.Series]:
+        """Spell numbers with a decimal point and no grouping. Say which could be two numbers."""
+        cells, ambiguous = column, pd.Series(False, column.index)
         if (spaced := cells.str.fullmatch(_SPACED)).any():
             cells = cells.mask(spaced, cells.str.replace(_SPACE, "", regex=True))
-        ambiguous = pd.Series(False, cells.index)
-        # In .xlsx and Parquet, a point is ours: it comes from a cell that holds a number.
         for mark, other in (",.", ".,") if self.delimiter else (",.",):
             grouped = cells.str.fullmatch(_GROUPED.format(d=other, t=mark))
             if (either := cells.str.fullmatch(_EITHER.format(d=mark))).any():
-                meaning = self._meaning_of(mark)
+                meaning = self._meaning_of(mark, column)
                 ambiguous |= either & (meaning == "unclear")
                 grouped |= either & (meaning == "thousands")
             if grouped.any():
                 cells = cells.mask(grouped, cells.str.replace(mark, ""))
-        cells = cells.mask(cells.str.fullmatch(_COMMA), cells.str.replace(",", "."))
+        return cells.mask(cells.str.fullmatch(_COMMA), cells.str.replace(",", ".")), ambiguous
+
+    def _parse(self, spellings: pd.Index) -> tuple[pd.Series, pd.Series, pd.Series]:
+        """Return the numbers, which cells are no number, and which could be two numbers."""
+        cells = pd.Series(spellings).str.lower().str.translate(_AS_ASCII)
+        ambiguous = pd.Series(False, cells.index)
+        if not self.is_ours:
+            cells, ambiguous = self._with_points(cells)
         numeric = cells.str.fullmatch(_PLAIN)
         values = cells.where(numeric).astype("float64[pyarrow]").astype(float)
         return values, ~numeric & ~cells.isin([*MISSING, *_NO_NUMBER]), ambiguous
@@ -269,7 +288,8 @@ class Table:
         is_short = cells.str.len() <= len("-123.456")
         if is_short.any():
             short = pd.Series(cells[is_short].unique())
-            if short.str.fullmatch(_EITHER.format(d=".")).any() and self._has_commas:
+            is_open = short.str.fullmatch(_EITHER.format(d=".")).any() and not _decimal_marks(short)
+            if is_open and not self._home_of(column)._has_plain_points:
                 return None
             if short.isin(_NO_NUMBER).any():
                 cells = cells.mask(cells.isin(_NO_NUMBER))
@@ -290,13 +310,16 @@ class Table:
             for each in self._home_of(column)._parse(labels.categories)
         )
         self.flag_cells(unreadable, column, "It must be a plain number.")
-        self.flag_cells(
-            ambiguous,
-            column,
-            "Is that mark for decimals or for thousands? Save the numbers without thousands "
-            "separators, or as .xlsx.",
-        )
+        self.flag_cells(ambiguous, column, _WHICH_MARK)
         return pd.Series(values, self.frame.index)
+
+    def why_no_numbers(self, column: str) -> str:
+        """Quote a column's first cell that is not plainly a number, with advice if there is any."""
+        cells = self.labels(column, required=False).categories
+        _, unreadable, ambiguous = self._parse(cells)
+        if unreadable.any():
+            return f"{cells[unreadable.argmax()]!r}."
+        return f"{cells[ambiguous.argmax()]!r}. {_WHICH_MARK}" if ambiguous.any() else "text."
 
     def quote(self, row: object, column: str) -> str:
         cell = self.frame[column].iloc[np.argmax(self.frame.index == row)]
@@ -313,7 +336,8 @@ class Table:
     def as_given(self, column: str, rows: np.ndarray | None = None) -> pd.Series:
         """Read a column of the user's own: as numbers if that loses nothing, else as text.
 
-        `rows` keeps only some rows, by position.
+        `rows` keeps only some rows, by position. An unclear `1.020` is refused, since it cannot be
+        passed on as text: in a table that we write, it would be a decimal.
         """
         positions = slice(None) if rows is None else rows
         if self.frame[column].dtype.kind in "iufb":
@@ -326,8 +350,12 @@ class Table:
             labels = labels.remove_unused_categories()
         cells = pd.Series(labels.categories)
         values, unreadable, ambiguous = self._home_of(column)._parse(labels.categories)
-        lossy = unreadable | ambiguous | cells.str.match(r"0\d|\+|\d{16}")
-        if lossy.any() or values.isna().all() or values.nunique() < values.count():
+        lossy = unreadable | cells.str.match(r"0\d|\+|\d{16}")
+        unclear = cells[ambiguous & cells.str.contains(".", regex=False)]
+        if len(unclear) and not unreadable.any() and column not in AS_WRITTEN:
+            self.flag_cells(self.text(column, required=False).isin(unclear), column, _WHICH_MARK)
+            refuse(self.faults)
+        if (lossy | ambiguous).any() or values.isna().all() or values.nunique() < values.count():
             values = cells
         elif ((values % 1 == 0) & (values.abs() < 1e15)).all():
             values = values.astype(int)

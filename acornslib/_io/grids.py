@@ -6,7 +6,7 @@ import gzip
 import io
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +20,8 @@ from ..errors import InputError, notify
 
 _HEAD_BYTES = 100_000
 _HEAD_LINES = 100
+_BLOCK_BYTES = 2**22
+_MAX_CELL_BYTES = 2**31 - 1
 _UTF16_MARKS = codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE
 
 Fitness = Callable[[pd.DataFrame], int]  # how well a grid's best row serves as the header
@@ -30,6 +32,7 @@ class Grid(NamedTuple):
     widths: np.ndarray | None = None  # each row's number of fields, in delimited text
     delimiter: str = ""
     has_quoted_one: bool = False  # a row starts with "1", as R's first row does
+    is_open: bool = False  # its last line has no line break
 
 
 def as_utf8(path: Path, max_bytes: int, is_private: bool = False) -> bytes:
@@ -60,7 +63,9 @@ def decoded(path: Path, data: bytes, is_private: bool = False) -> bytes:
     return data.removeprefix(codecs.BOM_UTF8) if encoding == "utf-8" else text.encode()
 
 
-def _columns(data: bytes, delimiter: str, width: int) -> tuple[pd.DataFrame, np.ndarray]:
+def _columns(
+    data: bytes, delimiter: str, width: int, has_quoting: bool = True, block: int = _BLOCK_BYTES
+) -> tuple[pd.DataFrame, np.ndarray]:
     """Return the cells, and each row's number of fields. Most rows should have `width`."""
     others: dict[int, dict[int, str]] = defaultdict(dict)
 
@@ -69,24 +74,31 @@ def _columns(data: bytes, delimiter: str, width: int) -> tuple[pd.DataFrame, np.
         return "skip"
 
     names = [str(position) for position in range(width)]
-    table = arrow_csv.read_csv(
-        pyarrow.py_buffer(data or b"\n"),
-        arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=2**22),
-        arrow_csv.ParseOptions(
-            delimiter=delimiter,
-            newlines_in_values=True,
-            ignore_empty_lines=False,
-            invalid_row_handler=set_aside,
-        ),
-        arrow_csv.ConvertOptions(
-            column_types=dict.fromkeys(names, pyarrow.large_string()), check_utf8=False
-        ),
-    )
+    try:
+        table = arrow_csv.read_csv(
+            pyarrow.py_buffer(data or b"\n"),
+            arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=block),
+            arrow_csv.ParseOptions(
+                delimiter=delimiter,
+                quote_char=has_quoting and '"',
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                invalid_row_handler=set_aside,
+            ),
+            arrow_csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pyarrow.large_string()), check_utf8=False
+            ),
+        )
+    except pyarrow.ArrowInvalid:
+        if block >= len(data):
+            raise
+        return _columns(data, delimiter, width, has_quoting, len(data))  # a row outgrew the block
     widths = np.full(len(table) + sum(map(len, others.values())), width, np.int32)
     parts = []
     for n_fields, rows in others.items():
         widths[np.fromiter(rows, int) - 1] = n_fields
-        part, _ = _columns("\n".join([*rows.values(), ""]).encode(), delimiter, n_fields)
+        text = "\n".join([*rows.values(), ""]).encode()
+        part, _ = _columns(text, delimiter, n_fields, has_quoting)
         parts.append(part.set_axis(list(rows)))
     usual = table.to_pandas().set_axis(range(width), axis=1)
     usual.index = np.flatnonzero(widths == width) + 1 if others else usual.index + 1
@@ -102,15 +114,48 @@ def _n_lines(data: bytes) -> int:
     return (data.count(b"\n") or data.count(b"\r")) + (not data.endswith((b"\n", b"\r")))
 
 
-def _refuse_stray_quotes(path: Path, data: bytes, delimiter: str) -> None:
-    """Arrow lets a stray quotation mark swallow the rows after it. A strict reader does not."""
-    lines, n_rows = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline=""), 0
+def _swallows_rows(cells: list[str], lines: list[str], delimiter: str, width: int) -> bool:
+    """Tell whether the lines of one row look like rows, joined by two stray quotation marks."""
+    if delimiter == "\t":  # a real cell of several lines has tabs only to indent them
+        return any(re.search(r"\S\t", cell) and re.search("[\r\n]", cell) for cell in cells)
+    return width > 1 and all(line.count(delimiter) == width - 1 for line in lines if line.strip())
+
+
+def _stray_quote(data: bytes, delimiter: str, width: int) -> int | None:
+    """Find the row in which a stray quotation mark opens. Arrow lets it swallow what follows."""
+    lines: list[str] = []  # of the row that is being read
+    row = 1
+
+    def each_line() -> Iterator[str]:
+        for line in io.TextIOWrapper(io.BytesIO(data), "utf-8", newline=""):
+            lines.append(line)
+            yield line
+
+    usual_limit = csv.field_size_limit(_MAX_CELL_BYTES)  # jsPsych puts whole videos in a cell
     try:
-        for _ in csv.reader(lines, delimiter=delimiter, strict=True):
-            n_rows += 1
-    except csv.Error as error:
-        message = f"{path}, row {n_rows + 1}: {error}. Is a quotation mark unmatched?"
-        raise InputError(message) from None
+        for cells in csv.reader(each_line(), delimiter=delimiter, strict=True):
+            if len(lines) > 1 and _swallows_rows(cells, lines, delimiter, width):
+                return row
+            lines.clear()
+            row += 1
+    except csv.Error:
+        return row
+    finally:
+        csv.field_size_limit(usual_limit)
+    return None
+
+
+def _without_quoting(path: Path, data: bytes, delimiter: str, row: int) -> Grid:
+    """Read a file whose quotation marks are text, as in Common Voice, or else name the row."""
+    lines = data.splitlines()
+    has_even_lines = len({line.count(b"\t") for line in lines if line.strip()}) == 1
+    if delimiter != "\t" or b'"' in lines[0] or not has_even_lines:
+        raise InputError(
+            f"{path}, row {row}: a quotation mark opens a cell, and does not close it in that row. "
+            'Remove it. Or put the whole cell in quotes, and double each " inside it.'
+        )
+    notify(f"{path}: each line is a whole row, so quotation marks were read as text (row {row}).")
+    return Grid(*_columns(data, delimiter, lines[0].count(b"\t") + 1, False), delimiter)
 
 
 def read_text(path: Path, data: bytes, fitness: Fitness) -> Grid:
@@ -119,16 +164,19 @@ def read_text(path: Path, data: bytes, fitness: Fitness) -> Grid:
     head = b"".join(lines[:_HEAD_LINES])
     heads = {delimiter: _columns(head, delimiter, 1) for delimiter in ",;\t"}
     delimiter = max(heads, key=lambda d: (fitness(heads[d][0]), head.count(d.encode())))
+    width = int(np.bincount(heads[delimiter][1][-20:]).argmax())
     has_quotes = b'"' in data
     if re.search(rb'"(?<= ")', data):  # `ball, "a, b"`: Arrow needs the space gone to see the quote
         quoted = rf'(^|[\r\n{delimiter}]) *("[^"]*(?:""[^"]*)*")'
         data = re.sub(quoted.encode(), rb"\1\2", data)
-    if has_quotes and data.count(b'"') % 2:
-        _refuse_stray_quotes(path, data, delimiter)
-    grid, widths = _columns(data, delimiter, int(np.bincount(heads[delimiter][1][-20:]).argmax()))
-    if has_quotes and len(grid) < _n_lines(data):
-        _refuse_stray_quotes(path, data, delimiter)
-    return Grid(grid, widths, delimiter, any(line.startswith(b'"1"') for line in lines))
+    if has_quotes and data.count(b'"') % 2 and (row := _stray_quote(data, delimiter, width)):
+        return _without_quoting(path, data, delimiter, row)
+    grid, widths = _columns(data, delimiter, width)
+    has_long_rows = has_quotes and len(grid) < _n_lines(data)
+    if has_long_rows and (row := _stray_quote(data, delimiter, int(np.bincount(widths).argmax()))):
+        return _without_quoting(path, data, delimiter, row)
+    has_quoted_one = any(line.startswith(b'"1"') for line in lines)
+    return Grid(grid, widths, delimiter, has_quoted_one, not data.endswith((b"\n", b"\r")))
 
 
 def is_workbook(path: Path) -> bool:

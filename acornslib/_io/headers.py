@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from .grids import Grid
 
 _HEADER_WITHIN = 50  # rows
+_NEARBY = 20  # rows, which show how long the next should be
 _MANY_UNNAMED = 4  # columns; more are no stray cells
 _GUARDED = "^ ?'('*[ \t\r\n]*[-=+@])"  # as `as_csv` keeps text from being a formula
 
@@ -142,11 +143,27 @@ def _stacked(path: Path, sections: Sequence[pd.DataFrame]) -> pd.DataFrame:
     return pd.concat(sections).fillna("").sort_index(kind="stable")
 
 
+def _refuse_cut_off(path: Path, source: "Grid") -> None:
+    """Refuse a last row that has no line break, and fewer cells than any of those before it."""
+    if not source.is_open or source.widths is None:
+        return
+    grid, width = source.cells, source.widths[-1]
+    before = [n for n in source.widths[-1 - _NEARBY : -1] if n > 1]
+    is_short = before and width < min(before) and "".join(grid.iloc[-1]).strip()
+    if is_short and (grid.iloc[:, width:] != "").any(axis=None):
+        raise InputError(
+            f"{path}, row {grid.index[-1]}: the file ends after {width} of this row's "
+            f"{min(before)} cells. Was it cut off? Copy or export it again. If the row is whole, "
+            "end it with a line break."
+        )
+
+
 def below_header(path: Path, source: "Grid", wanted: set[str]) -> pd.DataFrame:
     """Turn a grid into a table. Where the header stands again, it names the rows below it."""
     grid = source.cells
     if not any((grid[column] != "").any() for column in grid):
         raise InputError(f"{path} is empty.")
+    _refuse_cut_off(path, source)
     headers = header_rows(grid, wanted)
     at, *later = headers
     if later and not frames.has_frames(headers[at]):  # an iChart has a header for each child

@@ -13,9 +13,15 @@ from .cells import AS_WRITTEN, same_name, unify
 from .headers import header_key
 
 
+def widened(table: pd.DataFrame) -> pd.DataFrame:
+    """Turn 16-bit floats into ordinary ones, since pandas cannot group or count by them."""
+    halves = [name for name, kind in table.dtypes.items() if kind == "float16"]
+    return table.astype(dict.fromkeys(halves, float)) if halves else table
+
+
 def tidied(table: pd.DataFrame, columns: Iterable[str]) -> pd.DataFrame:
     """Give each name in these columns its commonest spelling, with a notice."""
-    changed = {}
+    table, changed = widened(table), {}
     for name in columns:
         cells = table[name]
         is_text = cells.dtype == "str" or pd.api.types.infer_dtype(cells) in (

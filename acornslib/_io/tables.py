@@ -19,6 +19,7 @@ from ..errors import InputError, notify, refuse, suggest
 from .cells import UNREADABLE, Table
 from .files import StrPath, replacing, require_version, write_json
 from .headers import below_header, find_header, header_key, respelt
+from .names import widened
 
 FORMAT_VERSION = 1
 TABLE_SUFFIXES = (".csv", ".tsv", ".csv.gz", ".xlsx", ".xls", ".parquet", ".rds", ".rda", ".rdata")
@@ -32,9 +33,10 @@ _NUMBER = r"[-+]?\d*\.?\d+([eE][-+]?\d+)?"
 def _read_parquet(path: Path) -> tuple[pd.DataFrame, dict[str, Any]]:
     from pyarrow import parquet
 
-    if parquet.read_metadata(path).num_rows > MAX_ROWS:
-        raise InputError(f"{path} has over {MAX_ROWS:,} rows. Split it.")
-    table = parquet.read_table(path)
+    with parquet.ParquetFile(path) as file:  # `read_table` may make a column of a folder `seed=1`
+        if file.metadata.num_rows > MAX_ROWS:
+            raise InputError(f"{path} has over {MAX_ROWS:,} rows. Split it.")
+        table = file.read()
     frame = table.to_pandas()
     frame = frame.reset_index(drop=not any(frame.index.names))
     about = json.loads((table.schema.metadata or {}).get(_METADATA_KEY, "{}"))
@@ -133,7 +135,7 @@ def read_table(
     require_version(path, provenance.get("format_version", 1), FORMAT_VERSION)
     if not delimiter:
         frame = _readable(str(path), frame, [*known, *hints])
-    frame = respelt(str(path), frame, known)
+    frame = widened(respelt(str(path), frame, known))
     frame.attrs = {}
     table = Table(frame, str(path), delimiter, provenance)
     require_columns(table, required)
@@ -151,7 +153,7 @@ def table_of(frame: pd.DataFrame, known: Sequence[str]) -> Table:
     if frame.empty:
         raise InputError(f"{source} has no rows.")
     frame.attrs = {}
-    return Table(frame, source)
+    return Table(widened(frame), source)
 
 
 def require_columns(table: Table, names: Iterable[str]) -> None:
@@ -230,4 +232,5 @@ def column_names(table: pd.DataFrame, names: str | Iterable[str]) -> list[str]:
 def require_numbers(table: pd.DataFrame, name: str) -> None:
     column_names(table, name)
     if not pd.api.types.is_numeric_dtype(table[name]):
-        raise InputError(f"The column {name!r} must hold numbers, and holds {table[name].dtype}.")
+        cause = Table(table[[name]], name).why_no_numbers(name)
+        raise InputError(f"The column {name!r} must hold numbers, and holds {cause}")

@@ -1,13 +1,12 @@
 """A spreadsheet becomes a grid of text, as its user sees it."""
 
 import io
-import itertools
 import re
 import warnings
 import zipfile
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 import pandas as pd
 
@@ -22,38 +21,49 @@ _NOT_COMPUTED = f"{UNREADABLE}a formula that was never computed. Open the file a
 Block = tuple[slice, slice]  # rows and columns, from 0
 
 
-def _holds(path: Path, tag: bytes) -> bool:
-    """Most workbooks have no formula and no merged cell, and are spared a second reading."""
+def _is_uncomputed(cell: ElementTree.Element, has_stand_ins: bool) -> bool:
+    if cell.find("{*}f") is None:
+        return False
+    value = cell.findtext("{*}v")
+    if value == "":
+        return cell.get("t") != "str"  # a formula that gave "" is marked as text
+    return value is None or (has_stand_ins and value == "0")
+
+
+def _oddities(path: Path, sheet: Any) -> tuple[list[tuple[int, int]], list[Block]]:
+    """Give a sheet's uncomputed formulas, and its merged ranges.
+
+    They are read from its XML. openpyxl shows them only if it loads the whole workbook, and it
+    cannot load one that links to drawings which are not there, as R's openxlsx writes.
+    """
+    from openpyxl.utils.cell import coordinate_to_tuple, range_boundaries
+
     with zipfile.ZipFile(path) as book:
-        sheets = (book.read(name) for name in book.namelist() if "worksheets/" in name)
-        return any(re.search(rb"<(\w+:)?%b[ >/]" % tag, sheet) for sheet in sheets)
-
-
-def _never_computed(path: Path, sheet: Any) -> Iterator[tuple[int, int]]:
-    import openpyxl
-
-    with path.open("rb") as file:
-        written = openpyxl.load_workbook(file, read_only=True)[sheet.title]
-        formulas = [x for x in itertools.chain.from_iterable(written.rows) if x.data_type == "f"]
-    for formula in formulas:
-        cell = sheet.cell(formula.row, formula.column)
-        if cell.value is None and cell.data_type == "n":  # one that gave "" is marked as text
-            yield formula.row - 1, formula.column - 1
-
-
-def _merged(sheet: Any) -> list[Block]:
-    if hasattr(sheet, "visibility"):  # xlrd's
-        return [(slice(*each[:2]), slice(*each[2:])) for each in sheet.merged_cells]
-    ranges = sheet.merged_cells.ranges if hasattr(sheet, "merged_cells") else []
-    return [(slice(x.min_row - 1, x.max_row), slice(x.min_col - 1, x.max_col)) for x in ranges]
+        xml = book.read(sheet._worksheet_path)
+        settings = b"".join(book.read(x) for x in book.namelist() if x.endswith("workbook.xml"))
+    if not re.search(rb"<(\w+:)?(f|mergeCell)[ >/]", xml):
+        return [], []
+    # XlsxWriter, and so R's writexl, gives each formula the value 0 and asks Excel to compute it.
+    has_stand_ins = bool(re.search(rb'fullCalcOnLoad="(1|true)"', settings))
+    uncomputed, merged, row = [], [], 0
+    for _, element in ElementTree.iterparse(io.BytesIO(xml)):
+        tag = element.tag.rpartition("}")[2]
+        if tag == "mergeCell":
+            left, top, right, bottom = range_boundaries(element.attrib["ref"])
+            merged.append((slice(top - 1, bottom), slice(left - 1, right)))
+        elif tag == "row":
+            row, column = int(element.get("r", row + 1)), 0
+            for cell in element:
+                column = coordinate_to_tuple(ref)[1] if (ref := cell.get("r")) else column + 1
+                if _is_uncomputed(cell, has_stand_ins):
+                    uncomputed.append((row - 1, column - 1))
+            element.clear()
+    return uncomputed, merged
 
 
 def _visible_sheets(path: Path) -> dict[str, pd.DataFrame]:
     is_xlsx = zipfile.is_zipfile(path)
-    has_formulas = is_xlsx and _holds(path, b"f")
-    options: dict[str, Any] = {"logfile": io.StringIO(), "formatting_info": True}
-    if is_xlsx:
-        options = {"read_only": not (has_formulas or _holds(path, b"mergeCell"))}
+    options = {} if is_xlsx else {"logfile": io.StringIO(), "formatting_info": True}
     sheets = {}
     with pd.ExcelFile(path, engine_kwargs=options) as file:
         for name in file.sheet_names:
@@ -61,10 +71,17 @@ def _visible_sheets(path: Path) -> dict[str, pd.DataFrame]:
             if sheet.sheet_state != "visible" if is_xlsx else sheet.visibility:
                 continue
             cells = file.parse(name, header=None, dtype=str, na_filter=False).fillna(_ERROR)
-            for row, column in _never_computed(path, sheet) if has_formulas else ():
+            if is_xlsx:
+                uncomputed, merged = _oddities(path, sheet)
+            else:
+                uncomputed, merged = (
+                    [],
+                    [(slice(*x[:2]), slice(*x[2:])) for x in sheet.merged_cells],
+                )
+            for row, column in uncomputed:
                 cells.loc[row, column] = _NOT_COMPUTED
             cells = cells.sort_index(kind="stable").sort_index(axis=1, kind="stable").fillna("")
-            for rows, columns in _merged(sheet):
+            for rows, columns in merged:
                 if (block := cells.iloc[rows, columns]).size:
                     cells.iloc[rows, columns] = block.iat[0, 0]
             if not cells.empty:

@@ -1,12 +1,15 @@
 """Workbooks, R's classes and lists: each is read as its user sees it, or refused by name."""
 
+import re
+import zipfile
+
 import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
 import xlwt
 
-from acornslib import InputError, Notice, read_activations, write_table
+from acornslib import InputError, Notice, read_activations, score, write_table
 from acornslib._io.r_files import _Classed, _plain
 
 HEADER = ["speaker", "keyword", "act_a", "act_b"]
@@ -76,3 +79,66 @@ def test_a_heading_is_no_formula_and_reads_back():
     write_table(pd.DataFrame({"=Note": ["x"], "keyword": "a", "act_a": 1, "act_b": 2}), "a.csv")
     assert pd.read_csv("a.csv").columns[0] == "'=Note"
     assert read_activations("a.csv").columns[0] == "=Note"
+
+
+def rewritten(book, change):
+    """Save a workbook with its XML changed, as another program would have written it."""
+    book.save("plain.xlsx")
+    with zipfile.ZipFile("plain.xlsx") as plain, zipfile.ZipFile("a.xlsx", "w") as changed:
+        for name in plain.namelist():
+            changed.writestr(name, change(plain.read(name).decode()))
+    return "a.xlsx"
+
+
+def test_a_link_to_drawings_that_are_not_there_is_no_obstacle():
+    book = workbook(one=[HEADER, ["anna", "a", 1, 2], [None, "b", 1, 2]])
+    book["one"].merge_cells("A2:A3")
+    path = rewritten(book, lambda xml: re.sub('dimension ref="[^"]*', 'dimension ref="A1', xml))
+    schemas = "http://schemas.openxmlformats.org"
+    with zipfile.ZipFile(path, "a") as file:
+        file.writestr(
+            "xl/worksheets/_rels/sheet1.xml.rels",
+            f'<Relationships xmlns="{schemas}/package/2006/relationships"><Relationship Id="rId1" '
+            f'Type="{schemas}/officeDocument/2006/relationships/drawing" '
+            'Target="../drawings/drawing1.xml"/></Relationships>',
+        )
+    assert read_activations(path).speaker.tolist() == ["anna", "anna"]
+
+
+def with_formula(cell, is_calculated=False):
+    def change(xml):
+        xml = xml.replace('fullCalcOnLoad="1"', "") if is_calculated else xml
+        return re.sub('<c r="E2".*?</c>', f'<c r="E2"{cell}</c>', xml)
+
+    return rewritten(workbook(one=[[*HEADER, "item"], ["anna", "a", 1, 2, "=C2"]]), change)
+
+
+@pytest.mark.parametrize("cell", [' t="str"><f>C2</f>', "><f>C2</f>", "><f>C2</f><v>0</v>"])
+def test_an_uncomputed_formula_is_refused_however_it_was_written(cell):
+    with pytest.raises(InputError, match="row 2: item holds a formula that was never computed"):
+        read_activations(with_formula(cell))
+
+
+@pytest.mark.parametrize(
+    ("cell", "value"), [(' t="str"><f>C2</f><v></v>', ""), ("><f>C2</f><v>0</v>", "0")]
+)
+def test_a_formula_may_give_nothing_or_zero(cell, value):
+    assert read_activations(with_formula(cell, is_calculated=True))["item"].tolist() == [value]
+
+
+def test_half_precision_is_read_and_grouped_by():
+    rows = {"snr": [5, 10], "act_a": [0.75, 0.5], "act_b": [0.25, 0.5]}
+    frame = pd.DataFrame(rows, dtype="float16").assign(keyword="a")
+    frame.to_parquet("a.parquet")
+    for table in (frame, read_activations("a.parquet")):
+        assert score(table, by="snr")[["snr", "fuzzy"]].to_numpy().tolist() == [
+            [5, 0.75],
+            [10, 0.5],
+        ]
+
+
+def test_a_folders_name_adds_no_column():
+    write_table(
+        pd.DataFrame({"seed": [7], "keyword": "a", "act_a": 1, "act_b": 2}), "seed=1/a.parquet"
+    )
+    assert read_activations("seed=1/a.parquet").to_numpy().tolist() == [[7, "a", 1, 2]]

@@ -248,6 +248,11 @@ ROWS = st.lists(st.tuples(TEXT, st.floats(0, 1e300)), min_size=1, max_size=6)
 IN_ONE_FOLDER = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 
 
+def is_open_to_doubt(text):
+    """It may have our guard against formulas, or be two rows between stray quotation marks."""
+    return text.startswith("'") or ("\n" in text and bool({*",;\t"} & {*text}))
+
+
 def cells_of(name):
     table = read_table(name, required=["keyword", "value"])
     cells = list(zip(table.text("keyword"), table.numbers("value"), strict=True))
@@ -267,7 +272,7 @@ def test_what_we_write_reads_back_unchanged(rows, name):
 @pytest.mark.filterwarnings("ignore::acornslib.Notice")
 @IN_ONE_FOLDER
 @given(
-    ROWS.filter(lambda rows: not any(text.startswith("'") for text, _ in rows)),
+    ROWS.filter(lambda rows: not any(map(is_open_to_doubt, dict(rows)))),
     st.sampled_from([(",", "."), ("\t", "."), (";", "."), (";", ",")]),
     st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
     st.sampled_from(["\n", "\r\n"]),
