@@ -1,27 +1,24 @@
-"""A long text file, read a piece at a time and kept in few bytes.
-
-As text, a tracker's samples take several times their file's size. So each piece is read as any
-table is, and then its numbers are kept as numbers, and its labels as categories.
-"""
+"""Text files in pieces of a handy size: a long one is cut, and small ones are read together."""
 
 import codecs
 import csv
 import io
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
-import pandas as pd
-from pandas.api.types import union_categoricals
+import numpy as np
 
-from ..errors import InputError, refuse
+from ..errors import InputError, some_of
 from . import grids
 from .cells import Table
 from .headers import below_header, find_header, header_key, header_rows, respelt
-from .tables import MAX_ROWS, reading
+from .stacks import Stack
+from .tables import reading
 
 PIECE_BYTES = 32_000_000
 MAX_BYTES = 10_000_000_000
-_ROWS_A_VALUE = 20  # a column with fewer says something of each sample, and not of its trial
+_SMALL_BYTES = 1_000_000
 
 
 def is_long(path: Path) -> bool:
@@ -44,50 +41,53 @@ def _pieces(path: Path) -> Iterator[bytes]:
             yield grids.decoded(path, b"".join([piece, *more]).removeprefix(codecs.BOM_UTF8))
 
 
-def _tables(path: Path, known: Sequence[str], hints: Sequence[str]) -> Iterator[Table]:
-    """Each piece is read below the latest header, and its rows keep their numbers in the file."""
+def read_long(path: Path, known: Sequence[str], hints: Sequence[str]) -> Iterator[Table]:
+    """Read each piece below the latest header. Its rows keep their numbers in the file."""
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"{path} is over the limit of {MAX_BYTES:,} bytes. Split it.")
     wanted, header, n_before = set(map(header_key, [*known, *hints])), b"", 0
     for piece in _pieces(path):
-        grid = grids.read_text(path, header + piece, lambda cells: find_header(cells, wanted)[0])
-        grid.cells.index += n_before
-        frame = respelt(str(path), below_header(path, grid, wanted), known)
-        yield Table(frame, str(path), grid.delimiter)
+        with reading(path):
+            grid = grids.read_text(path, header + piece, lambda x: find_header(x, wanted)[0])
+            grid.cells.index += n_before
+            frame = respelt(str(path), below_header(path, grid, wanted), known)
         latest, line = max(header_rows(grid.cells, wanted)), io.StringIO()
         cells = grid.cells.iloc[latest, : None if grid.widths is None else grid.widths[latest]]
         csv.writer(line, delimiter=grid.delimiter).writerow(cells)
         header, n_before = line.getvalue().encode(), grid.cells.index[-1] - 1
+        yield Table(frame, str(path), grid.delimiter)
 
 
-def read_long(
-    path: Path, known: Sequence[str], hints: Sequence[str], numbers: Collection[str]
-) -> Table:
-    """Read as `read_table` does, less the unknown columns that change from sample to sample."""
-    if path.stat().st_size > MAX_BYTES:
-        raise InputError(f"{path} is over the limit of {MAX_BYTES:,} bytes. Split it.")
-    wanted, numeric = set(map(header_key, [*known, *hints])), set(map(header_key, numbers))
-    columns: dict[str, list[pd.Series]] = {}
-    rows: list[pd.Index] = []
-    with reading(path):
-        for table in _tables(path, known, hints):
-            frame = table.frame
-            if not rows:
-                most = len(frame) / _ROWS_A_VALUE
-                kept = (x for x in frame if header_key(x) in wanted or frame[x].nunique() <= most)
-                columns = {name: [] for name in kept}
-            refuse(f"{path}: a later header lacks {x!r}." for x in columns if x not in frame)
-            for name, parts in columns.items():
-                is_numeric = header_key(name) in numeric
-                parts.append(table.numbers(name) if is_numeric else frame[name].astype("category"))
-            refuse(table.faults)
-            rows.append(frame.index)
-            if sum(map(len, rows)) > MAX_ROWS:
-                raise InputError(f"{path} has over {MAX_ROWS:,} rows. Split it.")
+def plain_lines(path: Path, is_wanted: Callable[[bytes], bool]) -> list[bytes]:
+    """Give a small text file's lines, if the first is a wanted header and each other one row."""
+    if path.is_file() and path.stat().st_size < _SMALL_BYTES and not grids.is_workbook(path):
+        with suppress(InputError, ValueError, OSError):  # reading it alone will say what is wrong
+            text = grids.as_utf8(path, _SMALL_BYTES)
+            header, *rows = text.splitlines()
+            if not is_wanted(header):
+                return []
+            has_one_header = not any(row.startswith(header[:12]) for row in rows)
+            has_whole_rows = not any(line.count(b'"') % 2 for line in [header, *rows])
+            is_closed = text.endswith((b"\n", b"\r"))  # or else it may have been cut off
+            if rows and has_one_header and has_whole_rows and is_closed:
+                return [header, *rows]
+    return []
 
-    def joined(parts: list[pd.Series]) -> pd.Categorical | pd.api.extensions.ExtensionArray:
-        if parts[0].dtype == "category":
-            return union_categoricals(parts)
-        return pd.concat(parts, ignore_index=True).array
 
-    whole = {name: joined(columns.pop(name)) for name in list(columns)}
-    index = rows[0].append(rows[1:])
-    return Table(pd.DataFrame(whole, index, copy=False), str(path), table.delimiter)
+def read_together(
+    files: Sequence[tuple[object, list[bytes]]], known: Sequence[str], hints: Sequence[str]
+) -> Stack | None:
+    """Read the `plain_lines` of files with one header. Give None if a file needs reading alone."""
+    names, lines = [str(path) for path, _ in files], [each for _, each in files]
+    name, wanted = Path(some_of(names, 2)), set(map(header_key, [*known, *hints]))
+    later = (line for each in lines[1:] for line in [b"", *each[1:]])  # rows keep their numbers
+    with suppress(ValueError):
+        text = b"\n".join([*lines[0], *later, b""])
+        grid = grids.read_text(name, text, lambda cells: find_header(cells, wanted)[0])
+        if find_header(grid.cells, wanted)[1] or np.argmax(np.asarray(grid.widths)):
+            return None  # the first line does not head every column
+        frame = respelt(str(name), below_header(name, grid, wanted), known)
+        offsets = np.cumsum([0, *map(len, lines[:-1])]).tolist()
+        stack = Stack(frame, str(name), grid.delimiter, files=names, offsets=offsets)
+        return stack if len(np.unique(stack.file_of())) == len(files) else None
+    return None

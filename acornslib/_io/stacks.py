@@ -1,57 +1,103 @@
-"""Small text files with one header, read as one table.
+"""Several files with one header as one table, whose faults still name their own file and row.
 
-A table costs its columns far more than its rows, and an iChart has hundreds of columns. So a file
-for each child would otherwise cost as much as the whole study, sixty times over.
+A table costs its columns and each step of its reading far more than its rows. So a file for each
+child would otherwise cost several times as much as the same study in one file.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
+import pandas as pd
+from pandas.api.types import union_categoricals
 
 from ..errors import InputError, some_of
-from . import grids
 from .cells import Table
-from .headers import below_header, find_header, header_key, respelt
+from .tables import MAX_ROWS
 
-_SMALL_BYTES = 1_000_000
-
-Stack = dict[Path, list[bytes]]  # each file's lines
+_TELLING_ROWS = 200
 
 
-def _plain_lines(path: Path) -> list[bytes] | None:
-    """Give a small text file's lines, if each is one row and only the first is a header."""
-    if path.is_file() and path.stat().st_size < _SMALL_BYTES and not grids.is_workbook(path):
-        with suppress(InputError, ValueError, OSError):  # reading it alone will say what is wrong
-            lines = grids.as_utf8(path, _SMALL_BYTES).splitlines()
-            has_one_header = not any(line.startswith(lines[0][:12]) for line in lines[1:])
-            if has_one_header and not any(line.count(b'"') % 2 for line in lines):
-                return lines
-    return None
+@dataclass
+class Stack(Table):
+    """The rows of one file or more. Each file's rows are numbered on from its offset."""
+
+    files: list[str] = field(default_factory=list)
+    offsets: list[int] = field(default_factory=lambda: [0])
+
+    @classmethod
+    def of(cls, table: Table) -> Self:
+        kept = {name: getattr(table, name) for name in Table.__dataclass_fields__}
+        return cls(**kept, files=[table.source])
+
+    def file_of(self, positions: Any = slice(None)) -> np.ndarray:
+        """Give the position in `files` of each of some rows."""
+        rows = self.frame.index[positions]
+        if len(self.files) == 1:  # the rows of a DataFrame need not be numbers
+            return np.zeros(len(rows), np.int8)
+        return (np.searchsorted(self.offsets, rows) - 1).astype(np.int32)
+
+    def places(self, positions: Any) -> tuple[np.ndarray, pd.Index]:
+        """Give the file that each of some rows is from, and its number there."""
+        file, rows = self.file_of(positions), self.frame.index[positions]
+        is_one = len(self.files) == 1
+        return np.array(self.files, object)[file], rows if is_one else rows - np.take(
+            self.offsets, file
+        )
+
+    def fault(self, row: Any, message: str) -> None:
+        source = self.source
+        if row is not None and len(self.files) > 1:
+            file = np.searchsorted(self.offsets, row) - 1
+            source, row = self.files[file], row - self.offsets[file]
+        Table(self.frame, source, faults=self.faults).fault(row, message)
+
+    def without(self, columns: Sequence[str]) -> Self:
+        """Drop some columns. Their first cells still show what the file's decimal mark is."""
+        text = self.frame[list(columns)].head(_TELLING_ROWS).select_dtypes("str")
+        converted = [*self.converted, *(pd.Series(text[name].tolist(), dtype=str) for name in text)]
+        return replace(self, frame=self.frame.drop(columns=columns), converted=converted)
+
+    def with_columns(self, columns: dict[str, Any]) -> Self:
+        return replace(self, frame=self.frame.assign(**columns))
+
+    def take(self, positions: np.ndarray) -> Self:
+        """Keep some rows, which may be repeated."""
+        origins = {n: x._replace(positions=x.positions[positions]) for n, x in self.origins.items()}
+        return replace(self, frame=self.frame.iloc[positions], origins=origins)
 
 
-def stacks(paths: Iterable[Path], is_wanted: Callable[[bytes], bool]) -> list[Stack]:
-    """Group the files that start with the very same line, if that line is wanted."""
-    by_header: dict[bytes, Stack] = defaultdict(dict)
-    for path in paths:
-        if lines := _plain_lines(path):
-            by_header[lines[0]][path] = lines
-    return [stack for header, stack in by_header.items() if len(stack) > 1 and is_wanted(header)]
+def _joined(parts: list[pd.Series]) -> Any:
+    if all(part.dtype == "category" for part in parts):
+        return union_categoricals(parts)
+    return pd.concat(parts, ignore_index=True).array
 
 
-def read_stack(
-    stack: Stack, known: Sequence[str], hints: Sequence[str]
-) -> tuple[Table, np.ndarray, np.ndarray]:
-    """Give the table, each row's file and its line there. Its faults name neither."""
-    name, files = Path(some_of(list(map(str, stack)), 2)), list(stack.values())
-    wanted = set(map(header_key, [*known, *hints]))
-    text = b"\n".join([files[0][0], *(line for lines in files for line in lines[1:]), b""])
-    grid = grids.read_text(name, text, lambda cells: find_header(cells, wanted)[0])
-    if find_header(grid.cells, wanted)[1] or np.argmax(np.asarray(grid.widths)):
-        raise InputError(f"{name}: the first line does not head every column.")
-    frame = respelt(str(name), below_header(name, grid, wanted), known)
-    n_before = np.cumsum([0, *(len(lines) - 1 for lines in files)])
-    file = np.searchsorted(n_before[1:] + 1, frame.index)
-    return Table(frame, str(name), grid.delimiter), file, frame.index.to_numpy() - n_before[file]
+def stacked(tables: list[Stack]) -> Stack:
+    """Put files, or pieces of a file, below each other, with the columns that all of them have.
+
+    It empties the list, so that each column is held twice only while it is joined.
+    """
+    if len(tables) == 1:
+        return tables.pop()
+    files: list[str] = []
+    offsets: list[int] = []
+    rows: list[pd.Index] = []
+    for table in tables:
+        if (
+            not files
+            or table.source != files[-1]
+            or table.frame.index[0] <= rows[-1][-1] - offsets[-1]
+        ):
+            files.append(table.source)
+            offsets.append(rows[-1][-1] if rows else 0)
+        rows.append(table.frame.index + offsets[-1])
+    if sum(map(len, rows)) > MAX_ROWS:
+        raise InputError(f"{some_of(files, 2)}: over {MAX_ROWS:,} rows cannot be read as one.")
+    shared: Sequence[str] = [x for x in tables[0].frame if all(x in each for each in tables)]
+    columns = {name: _joined([each.frame.pop(name) for each in tables]) for name in shared}
+    frame = pd.DataFrame(columns, rows[0].append(rows[1:]), copy=False)
+    whole = replace(tables[0], frame=frame, source=some_of(files, 2), files=files, offsets=offsets)
+    tables.clear()
+    return whole

@@ -1,10 +1,10 @@
 """What each `acorns` command does. Each imports only the part of the library that it needs."""
 
-import inspect
 import io
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterable
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ from .._io.cache import cache_entries, cache_folder
 from .._io.files import refuse_overwrites
 from .._io.tables import TABLE_SUFFIXES, as_csv, check_output, sidecar, write_table
 from ..errors import InputError, refuse
+from ..gaze.options import TableOptions
 from ..options import NMF, files_in, sort_options
 
 
@@ -190,15 +191,8 @@ def compare(arguments: Namespace) -> None:
 def gaze(arguments: Namespace) -> None:
     sheets = filter(None, [arguments.trials, arguments.participants])
     _guard([arguments.output], [*arguments.samples, *sheets])
-    names = [name for name, *_ in arguments.area]
-    refuse(f"--area {name} is given twice." for name in names if names.count(name) > 1)
-    takes = inspect.signature(acornslib.read_gaze).parameters
-    trials = acornslib.read_gaze(
-        arguments.samples,
-        areas={name: corners for name, *corners in arguments.area},
-        rules=",".join(arguments.rule),
-        **{name: value for name, value in vars(arguments).items() if name in takes},
-    )
+    options = {each.name: getattr(arguments, each.name) for each in fields(TableOptions)}
+    trials = acornslib.read_gaze(arguments.samples, **options)
     _emit(trials, arguments.output)
 
 

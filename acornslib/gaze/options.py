@@ -1,117 +1,321 @@
-"""What a user says about her files, checked once. `read_gaze` documents each option."""
+"""Every option of reading gaze, declared once with its default and its help.
 
-import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
-from typing import Any, Self, TypeAlias
+The arguments of `read_looks`, `Looks.read` and `read_gaze` follow from these classes, and so do the
+flags of `acorns gaze`. This module loads no table library, so that `acorns --help` is quick.
+"""
 
-import pandas as pd
+# ruff: noqa: RUF009
+import functools
+import inspect
+import os
+import re
+import textwrap
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import MISSING, dataclass, field, fields
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeAlias, TypeVar
 
 from .._io import parameters as p
-from .._io.files import StrPath
-from .files.clocks import unit_ms
-from .files.labels import LOOKS
+from ..errors import InputError, refuse
 
-SheetSource: TypeAlias = StrPath | pd.DataFrame
-Exclude: TypeAlias = str | Sequence[str] | Mapping[str, Any]
-Box = tuple[float, float, float, float]  # the least x and y, and the greatest
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
-
-def _is_unset(value: Any) -> bool:
-    is_sized = isinstance(value, str | list | tuple | Mapping)
-    return value is None or (is_sized and not len(value))
-
-
-def _option(convert: p.Converter, unset: Any = None) -> Any:
-    return p.option(unset, lambda value: unset if _is_unset(value) else convert(value), "")
+Source: TypeAlias = "str | os.PathLike[str] | DataFrame"
+Gaze: TypeAlias = "Source | Sequence[Source]"
+Window: TypeAlias = tuple[float, float]
+LOOKS = ["target", "distractor", "other", "missing"]
+LEAST_ONSET_MS = 150  # no word starts so soon after its clock does, unless at 0
+_FRAME_MS = 16  # a time under one frame of the quickest video was meant in seconds
+_UNITS_MS = {"s": 1000.0, "ms": 1.0, "us": 0.001}
+_Arguments = ParamSpec("_Arguments")
+_Options, _Result = TypeVar("_Options"), TypeVar("_Result")
 
 
-def _mapping(convert: p.Converter) -> Any:
-    return p.option(None, lambda x: dict(p.optional(p.pairs(convert))(x or None) or ()), "")
-
-
-def _onset(value: Any) -> float | str:
-    try:
-        float(value)
-    except (ValueError, TypeError):
-        if isinstance(value, str) and value.strip():
-            return p.text(value)
-    try:
-        return p.number()(value)
-    except ValueError:
-        raise ValueError("a number, or the name of a column") from None
+def unit_ms(unit: str | None) -> float:
+    """Give the length in ms of one unit of a file's clock."""
+    if (frames := re.fullmatch(r"(\d+(?:\.\d+)?) ?fps", str(unit).lower())) and float(frames[1]):
+        return 1000 / float(frames[1])
+    return _UNITS_MS[unit or "ms"]
 
 
 def _time_unit(value: Any) -> str:
-    unit_ms(value)
+    try:
+        unit_ms(value)
+    except KeyError:
+        raise ValueError("s, ms, us, or a video's rate such as 30fps") from None
     return value
+
+
+def _in_ms(*times: float) -> None:
+    if 0 < max(map(abs, times)) < _FRAME_MS:
+        in_ms = " and ".join(f"{1000 * time:g}" for time in times)
+        raise ValueError(f"in ms, whatever the file's clock. Did you mean seconds? That is {in_ms}")
+
+
+def window(value: Any) -> Window:
+    start, end = p.several(p.number(), length=2)(value)
+    if start >= end:
+        raise ValueError("a start, and then a later end")
+    _in_ms(start, end)
+    return start, end
+
+
+def _time_or_column(value: Any) -> float | str:
+    if isinstance(value, str) and re.search(r"[^-+\d\s.,]", value.replace("e", "", 1)):
+        return p.text(value)
+    _in_ms(time := p.number()(value))
+    return time
 
 
 def _look(value: Any) -> str:
     return p.one_of(*LOOKS)(p.text(value).lower())
 
 
+def _mapping(convert: p.Converter) -> p.Converter:
+    return lambda value: dict(p.pairs(convert)(value))
+
+
 def _notes(value: Any) -> tuple[str, ...]:
     return p.several(p.text)([value] if isinstance(value, str) else value)  # one may hold commas
 
 
-def _sheet(value: Any) -> pd.DataFrame | str:
-    return value if isinstance(value, pd.DataFrame) else p.path(value)
+def _sheet(value: Any) -> Any:
+    return value if hasattr(value, "columns") else p.path(value)
 
 
-def _lost(value: Any) -> tuple[float, ...]:
-    return (math.nan,) if str(value).lower() == "none" else p.several(p.number())(value)
+def _lost(value: Any) -> float | str:
+    return "none" if str(value).lower() == "none" else p.number()(value)
 
 
-def _box(value: Any) -> Box:
+def _box(value: Any) -> tuple[float, ...]:
     x0, y0, x1, y1 = p.several(p.number(), length=4)(value)
     if x0 == x1 or y0 == y1:
         raise ValueError("two opposite corners, X0 Y0 X1 Y1")
     return min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1)
 
 
-def _exclusions(value: Any) -> tuple[tuple[str, str], ...]:
-    """Accept `COLUMN=VALUE`, a list of those, or a mapping from columns to a value or a list."""
+def _areas(value: Any) -> dict[str, Any]:
+    if isinstance(value, list) and all(len(each) == 5 for each in value):  # from the command
+        names = [name for name, *_ in value]
+        refuse(f"--area {name} is given twice." for name in names if names.count(name) > 1)
+        value = {name: corners for name, *corners in value}
+    return _mapping(_box)(value)
+
+
+def _exclusion(text: Any) -> tuple[str, Any]:
+    """Split `include=no` or `age<18`. A comparison's sign stays with its value."""
+    if isinstance(text, tuple):
+        return text
+    if not (found := re.fullmatch(r"(.+?)(?:=|(?=[<>]))(.*)", p.text(text))):
+        raise ValueError("COLUMN=VALUE, or a comparison such as COLUMN<14.5")
+    return found[1], found[2]
+
+
+def _exclusions(value: Any) -> tuple[tuple[str, Any], ...]:
+    """Accept one exclusion, a list of them, or a mapping from columns to a value or a list."""
     if isinstance(value, str) and value.lstrip().startswith("{"):
         value = dict(p.pairs(lambda each: each)(value))
     if isinstance(value, Mapping):
         lists = {name: x if isinstance(x, list | tuple) else [x] for name, x in value.items()}
-        pairs = [(name, "" if x is None else x) for name, each in lists.items() for x in each]
-    else:
-        is_one = isinstance(value, str) and not value.lstrip().startswith("[")
-        texts = p.several(p.text)([value] if is_one else value)
-        if not all("=" in text for text in texts):
-            raise ValueError("COLUMN=VALUE, or a list of those")
-        pairs = [text.split("=", 1) for text in texts]
-    return tuple((p.text(name), str(x).strip()) for name, x in pairs)
+        value = [(name, "" if x is None else x) for name, each in lists.items() for x in each]
+    is_one = isinstance(value, str) and not value.lstrip().startswith("[")
+    pairs = p.several(_exclusion)([value] if is_one else value) if value else ()
+    return tuple((p.text(name), x) for name, x in pairs)
 
 
-@dataclass(frozen=True)
-class Reading(p.Checked):
-    onset_ms: float | str = p.option(0.0, _onset, "")
-    targets: Mapping[str, str] = _mapping(p.text)
-    columns: Mapping[str, str] = _mapping(p.text)
-    codes: Mapping[str, str] = _mapping(_look)
-    time_unit: str | None = _option(_time_unit)
-    trials: SheetSource | None = _option(_sheet)  # noqa: RUF009
-    participants: SheetSource | None = _option(_sheet)  # noqa: RUF009
-    areas: Mapping[str, Box] = _mapping(_box)
-    lost: tuple[float, ...] = _option(_lost, ())
-    mirror: bool = _option(p.flag, False)
-    keep_excluded: bool = _option(p.flag, False)
-    keep_notes: tuple[str, ...] = _option(_notes, ())
-    exclude: tuple[tuple[str, str], ...] = _option(_exclusions, ())
-    max_track_loss: float = p.option(1.0, p.number(0, 1), "")
-    min_trials: int = _option(p.whole(0), 1)
-    include_end: bool = _option(p.flag, False)
+def _rules(value: Any) -> Any:
+    are_names = isinstance(value, list) and all(isinstance(each, str) for each in value)
+    return ",".join(value) if are_names else value
 
-    @classmethod
-    def among(cls, arguments: Mapping[str, Any]) -> Self:
-        """Take those of a function's arguments that are options of reading."""
-        return cls(**{x.name: arguments[x.name] for x in fields(cls) if x.name in arguments})
+
+def _option(default: Any, convert: p.Converter, shown: str, doc: str, **more: Any) -> Any:
+    """Declare an option. `shown` names its values in the command's help; a switch has none.
+
+    `unset` is what the code sees in place of None. `flag` names a flag that may be repeated.
+    """
+
+    def convert_if_set(value: Any) -> Any:
+        is_empty = isinstance(value, str | list | tuple | Mapping) and not value
+        if (value is None or is_empty) and default is not MISSING:
+            return more.get("unset", default)
+        return convert(value)
+
+    about = {"convert": convert_if_set, "doc": doc, "shown": shown, "flag": more.get("flag")}
+    return field(default=default, metadata=about)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SampleOptions(p.Checked):
+    """The options that say what files mean, and which of their trials to leave out."""
+
+    onset_ms: float | str = _option(
+        MISSING,
+        _time_or_column,
+        "MS",
+        "When the word starts on the file's clock, or a column with each trial's own onset. "
+        "In Peekbank and hand-coded files it is 0.",
+    )
+    end_ms: float | str | None = _option(
+        None,
+        _time_or_column,
+        "MS",
+        "When a trial ends: a number of ms from the onset, or a column on the file's clock.",
+    )
+    columns: Any = _option(
+        None,
+        _mapping(p.text),
+        "ROLE:NAME,...",
+        "Your own column names, by role, as in `participant:Subject,time:Clock`.",
+        unset={},
+    )
+    time_unit: str | None = _option(
+        None, _time_unit, "UNIT", "The unit of the file's clock: `s`, `ms`, `us` or `30fps`."
+    )
+    codes: Any = _option(
+        None,
+        _mapping(_look),
+        "LABEL:LOOK,...",
+        "What labels of your own mean: `target`, `distractor`, `other` or `missing`.",
+        unset={},
+    )
+    targets: Any = _option(
+        None, _mapping(p.text), "ITEM:AOI,...", "The picture that each item names.", unset={}
+    )
+    trials: "Source | None" = _option(
+        None, _sheet, "FILE", "A sheet of trials, joined on the columns it shares with the looks."
+    )
+    participants: "Source | None" = _option(
+        None, _sheet, "FILE", "A sheet of children, joined in the same way."
+    )
+    areas: Any = _option(
+        None,
+        _areas,
+        "NAME X0 Y0 X1 Y1",
+        "For coordinates: each picture's name, and two opposite corners of its area.",
+        unset={},
+        flag="area",
+    )
+    screen: Sequence[float] | None = _option(
+        None, _box, "X0 Y0 X1 Y1", "Two opposite corners of the screen. A sample outside is lost."
+    )
+    lost: Any = _option(
+        None, p.several(_lost), "X", "The tracker's coordinate for no eye, such as -1.", unset=()
+    )
+    valid: Any = _option(
+        None,
+        p.several(p.text),
+        "CODE,...",
+        "The codes for an eye that was found, in the column whose role is `validity`.",
+        unset=(),
+    )
+    mirror: bool = _option(False, p.flag, "", "Swap the looks left and right.")
+    exclude: Any = _option(
+        None,
+        _exclusions,
+        "COLUMN=VALUE",
+        "Leave out the trials with some value, as in `include=no` or `framerate<14.5`.",
+        unset=(),
+        flag="exclude",
+    )
+    keep_excluded: bool = _option(False, p.flag, "", "Keep the trials that the lab excluded.")
+    keep_notes: Any = _option(
+        None,
+        _notes,
+        "TEXT",
+        "Prescreening notes that exclude no trial.",
+        unset=(),
+        flag="keep-notes",
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        onset, end = (0 if isinstance(x, str) else x or 0 for x in (self.onset_ms, self.end_ms))
+        if unit_ms(self.time_unit) > 1 and 0 < onset < LEAST_ONSET_MS:
+            raise InputError(
+                f"onset_ms is {onset:g}, but must be in ms, whatever the file's clock. Did you "
+                f"mean it in {self.time_unit}? That is {onset * unit_ms(self.time_unit):g}."
+            )
+        if end < 0 or self.end_ms == 0:
+            raise InputError(f"end_ms is {end:g}, but must be later than the word's onset.")
 
     def columns_of(self, role: str, known: Any = ()) -> list[str]:
         """List a role's columns: `LeftX+RightX` is two, unless it is among the `known` ones."""
         name = self.columns.get(role, "")
-        names = name.split("+") if role in ("x", "y") and name not in known else [name]
-        return [each.strip() for each in names if each]
+        is_for_each_eye = role in ("x", "y", "validity") and name not in known
+        return [each.strip() for each in (name.split("+") if is_for_each_eye else [name]) if each]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading(SampleOptions):
+    """The options of `Looks.read`. They add what makes a trial usable in a window."""
+
+    max_track_loss: float = _option(
+        1.0, p.number(0, 1), "X", "Exclude the trials that lose a larger share of the window."
+    )
+    min_trials: int = _option(
+        1, p.whole(0), "N", "The usable trials that a child needs, to count in a condition."
+    )
+    min_total_trials: int = _option(
+        1, p.whole(0), "N", "The usable trials that a child needs over all conditions."
+    )
+    include_end: bool = _option(False, p.flag, "", "Count the sample on the window's end.")
+    baseline_ms: Sequence[float] | None = _option(
+        None,
+        window,
+        "START END",
+        "The window of the rule `baseline`. If unset, it is all the time before the word.",
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class TableOptions(Reading):
+    """The options of `read_gaze` and of the command. They add the window and the rules."""
+
+    window_ms: Sequence[float] = _option(
+        MISSING, window, "START END", "The time to score, counted from the word's onset."
+    )
+    bin_ms: float | None = _option(
+        None,
+        p.number(1, 60_000),
+        "MS",
+        "Give a row for each trial and bin of time that has a look. `time_ms` is the bin's middle.",
+    )
+    rules: Any = _option(
+        None,
+        _rules,
+        "NAME",
+        "Add a column of scores for each rule: `fuzzy`, `crisp`, `threshold`, `logit`, `baseline`, "
+        "`yoked`, `rt`, `shift`, or `module:function` for your own.",
+        flag="rule",
+    )
+    theta_abs: float = _option(
+        0.7, p.number(0, 1), "X", "The share of looking that the rule `threshold` needs."
+    )
+
+
+def taking(
+    options: Callable[_Arguments, _Options],
+) -> Callable[
+    [Callable[[Gaze, _Options], _Result]], Callable[Concatenate[Gaze, _Arguments], _Result]
+]:
+    """Turn `function(path, options)` into one that takes each option by name.
+
+    Editors see those names through the types, and `help` and the manual through the signature.
+    """
+    declared = fields(options)  # type: ignore[arg-type]
+    lines = (f"{each.name}: {each.metadata['doc']}" for each in declared)
+    described = textwrap.indent("\n".join(lines), "    ").lstrip()
+
+    def decorate(function: Any) -> Any:
+        @functools.wraps(function)
+        def with_options(path: Gaze, *given: _Arguments.args, **named: _Arguments.kwargs) -> Any:
+            return function(path, options(*given, **named))
+
+        own, taken = inspect.signature(function), inspect.signature(options).parameters.values()
+        vars(with_options)["__signature__"] = own.replace(
+            parameters=[own.parameters["path"], *taken]
+        )
+        with_options.__doc__ = (inspect.getdoc(function) or "").replace("(options)", described)
+        return with_options
+
+    return decorate

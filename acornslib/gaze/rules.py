@@ -4,7 +4,6 @@ It gives a number for each trial, on any scale, or NaN for no response.
 """
 
 import functools
-import math
 import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias
@@ -19,8 +18,8 @@ from .._io.plugins import blamed, imported
 from ..errors import InputError, notify, suggest
 from ..scoring import RULES, judge
 from .looks import Looks, checked_window, require_samples, unusable, without_ends
+from .options import TableOptions, Window
 
-Window: TypeAlias = tuple[float, float]
 Rule: TypeAlias = Callable[[Looks, Window], Any]
 Rules: TypeAlias = str | Rule | Sequence[str | Rule] | Mapping[str, str | Rule]
 
@@ -44,7 +43,7 @@ def logit(looks: Looks, window_ms: Window) -> pd.Series:
 
 
 def baseline(looks: Looks, window_ms: Window) -> pd.Series:
-    return looks.share(*window_ms) - without_ends(looks).share(-math.inf, 0)
+    return looks.share(*window_ms) - without_ends(looks).share(*looks.baseline_ms)
 
 
 def yoked(looks: Looks, window_ms: Window) -> pd.Series:
@@ -60,7 +59,7 @@ def yoked(looks: Looks, window_ms: Window) -> pd.Series:
 
 
 def _reaction(column: str, looks: Looks, window_ms: Window) -> pd.Series:
-    times = looks.reactions()[column]
+    times = looks.reactions(window_ms)[column]
     return times.where(times.between(*window_ms, inclusive="both" if looks.include_end else "left"))
 
 
@@ -141,7 +140,7 @@ def score_trials(
     rules: Rules = ("fuzzy", "crisp", "threshold"),
     *,
     window_ms: Sequence[float],
-    theta_abs: float = 0.7,
+    theta_abs: float = TableOptions.theta_abs,
 ) -> pd.DataFrame:
     """Score each trial by each rule, for `stats` and `plot`.
 
@@ -156,7 +155,7 @@ def score_trials(
     Returns:
         The columns of `looks.trials`, `rule` and `score`. A trial has no row where the rule gives
         NaN, and none at all if it loses more of the window than `looks.max_track_loss`, or if
-        its child has fewer than `looks.min_trials` in its condition.
+        its child has too few usable trials.
 
     >>> samples = pd.DataFrame({"participant": "anna", "trial": 1, "time_ms": [0, 100, 200, 300]})
     >>> samples["look"] = ["distractor", "target", "target", "target"]
@@ -179,8 +178,8 @@ def score_trials(
         raise InputError("There is no trial to score. Were they all excluded?")
     require_samples(looks, *window)
     trials = making_room(looks.trials, ["rule", "score"])
-    _, is_lost, are_few = unusable(looks, window, looks.max_track_loss).values()
-    is_tracked = ~is_lost & ~(are_few & (looks.min_trials > 1))
+    _, *others = unusable(looks, window, looks.max_track_loss)  # a rule may score no look
+    is_tracked = ~np.any([reason.is_out for reason in others], axis=0)
     tables = []
     for name, rule in functions.items():
         scores = apply_rule(name, rule, looks, window)

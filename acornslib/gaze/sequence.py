@@ -1,135 +1,117 @@
-"""What the order of a trial's samples shows: their rate, unbroken looks, and reaction times."""
+"""What the order of a trial's samples shows: lost time, unbroken looks, and reaction times."""
 
 import numpy as np
 import pandas as pd
 
-from .files.clocks import ENOUGH_STEPS, early_steps, in_order
-from .files.labels import DISTRACTOR, LOOKS, NO_DATA, TARGET
-from .samples import Samples
+from .options import LOOKS
+from .samples import DISTRACTOR, NO_DATA, TARGET, Samples
 
-_GAP = 1.5  # steps; a longer wait for the next sample is a gap in the record
-_JITTERY_GAP = 3.5  # the same, on a clock that stamps up to three samples with one time
+_LONGEST_STEPS, _LONGEST_MS = 3, 100  # a sample on an uneven clock lasts up to the longer of these
 _JITTER = 0.1  # steps
 
 
-def steps_ms(samples: Samples) -> np.ndarray:
-    """Give each trial's time from one sample to the next: the mean, since 30 Hz is 33 or 34 ms.
+def timeline(samples: Samples) -> Samples:
+    """Let each sample on an uneven clock last until the next, as a look in steps of 1 ms.
 
-    A trial with few samples may be mostly gaps, so the study's usual step is the most it gets.
+    Every trial's samples then measure time, as those on an even clock do already.
     """
-    order = in_order(samples.trial, samples.time_ms)
-    waits = np.diff(samples.time_ms[order])
-    if samples.length is not None:
-        waits /= np.maximum(samples.length[order][:-1], 1)
-    early = early_steps(samples.trial[order], waits)
-    each = early.groupby("trial").step
-    usual = each.transform("quantile", 0.5, interpolation="lower")
-    measured = early.step.where(early.step <= _GAP * usual).groupby(early.trial).mean()
-    typical = measured.median()
-    measured = measured.mask((each.size() < ENOUGH_STEPS) & (measured > _GAP * typical))
-    steps = measured.reindex(range(len(samples.trials))).to_numpy(copy=True)
-    if samples.length is not None:  # a row of several samples has its step already
-        is_run = samples.length > 1
-        steps[samples.trial[is_run]] = np.broadcast_to(samples.step_ms, len(is_run))[is_run]
-    return pd.Series(steps).fillna(pd.Series(steps).median()).to_numpy()
+    is_even = samples.clocks.is_even.to_numpy()
+    if is_even.all():
+        return samples
+    rows = np.flatnonzero(~is_even[samples.trial])
+    steps, later = samples.steps(rows), np.minimum(rows + 1, len(samples.trial) - 1)
+    is_last = (later == rows) | (samples.trial[later] != samples.trial[rows])
+    waits = np.where(is_last, steps, samples.time_ms[later] - samples.time_ms[rows])
+    length = np.ones(len(samples.trial)) if samples.length is None else samples.length.astype(float)
+    length[rows] = np.minimum(waits, np.maximum(_LONGEST_STEPS * steps, _LONGEST_MS))
+    clocks = samples.clocks.assign(step_ms=samples.clocks.step_ms.where(is_even, 1.0))
+    return samples._replace(clocks=clocks, length=length)
 
 
-def _longest_waits(samples: Samples, order: slice | np.ndarray, step_ms: np.ndarray) -> np.ndarray:
-    """Give the longest time from one of a trial's samples to the next that is no gap."""
-    trial, time_ms = samples.trial[order], samples.time_ms[order]
-    waits = _GAP * step_ms
-    if samples.length is None:
-        repeating = trial[1:][(time_ms[1:] == time_ms[:-1]) & (trial[1:] == trial[:-1])]
-        waits[repeating] = _JITTERY_GAP * step_ms[repeating]
-    return waits
+def _has_gap_after(samples: Samples) -> np.ndarray:
+    """Tell which rows end their trial, or are followed by over half a step with no sample."""
+    is_gap = np.diff(samples.trial, append=np.int32(-1)) != 0
+    latest = samples.ends() + samples.steps() / 2
+    is_gap[:-1] |= ~(samples.time_ms[1:] <= latest[:-1])
+    return is_gap
 
 
-def _ends_of_runs(samples: Samples, order: slice | np.ndarray, step_ms: np.ndarray) -> np.ndarray:
-    """Tell which rows, in order, are followed by a gap or end their trial."""
-    trial, waits = samples.trial[order], np.diff(samples.time_ms[order], append=np.inf)
-    if samples.length is not None:
-        waits -= step_ms[trial] * (samples.length[order] - 1)
-    is_last = np.diff(trial, append=-1) != 0
-    return is_last | ~(waits <= _longest_waits(samples, order, step_ms)[trial])
+def _ends(samples: Samples, rows: np.ndarray, is_gap: np.ndarray) -> np.ndarray:
+    """Give the end of each of some rows, which is the next one's start unless a gap follows."""
+    later = np.minimum(rows + 1, len(samples.trial) - 1)
+    return np.where(is_gap[rows], samples.ends(rows), samples.time_ms[later])
 
 
-def absences(samples: Samples, step_ms: np.ndarray) -> Samples:
-    """Give the samples that a trial lacks, within the time that its study covers, as missing."""
-    if not len(samples.trial) or np.isnan(step_ms).all():
-        return Samples(samples.trials, samples.trial[:0], samples.time_ms[:0], samples.look[:0])
-    order = in_order(samples.trial, samples.time_ms)
-    ends = np.flatnonzero(_ends_of_runs(samples, order, step_ms))
-    trial, times = samples.trial[order][ends], samples.time_ms[order]
-    step = step_ms[trial]
-    start = times[np.append(0, ends[:-1] + 1)]  # of each run of samples with no gap
-    end = times[ends] + step * (1 if samples.length is None else samples.length[order][ends])
-    is_last = np.append(trial[1:] != trial[:-1], True)
-    first, last = np.flatnonzero(np.roll(is_last, 1)), np.flatnonzero(is_last)
-    inner = np.flatnonzero(~is_last)
+def spans(samples: Samples, studies: np.ndarray) -> pd.DataFrame:
+    """Give the time that each trial `has`, from `start` to `end`, and that it should have.
 
-    studies = samples.trials.get("dataset", pd.Series("", samples.trials.index)).fillna("")
-    study = studies.to_numpy()[trial[first]]
-    opens = pd.Series(start[first]).groupby(study).transform("min").to_numpy()
-    closes = pd.Series(end[last]).groupby(study).transform("max").to_numpy()
-    n_before = np.floor((start[first] - opens) / step[first] + _JITTER)
-    n_after = np.floor((closes - end[last]) / step[last] + _JITTER)
-    n_within = np.round((start[inner + 1] - end[inner]) / step[inner])
-    rows, n = np.concatenate([first, inner, last]), np.concatenate([n_before, n_within, n_after])
-    times = np.concatenate([start[first] - n_before * step[first], end[inner], end[last]])
-    rows, times, n = rows[n > 0], times[n > 0], n[n > 0]
-    lost = np.full(len(rows), NO_DATA, np.int8)
-    return Samples(samples.trials, trial[rows], times, lost, n, step[rows])
+    It should have the span that most trials of its study reach, or last until its stated end.
+    """
+    bounds = samples.bounds()
+    trials = np.flatnonzero(np.diff(bounds))
+    own = {"start": samples.time_ms[bounds[trials]], "end": samples.ends(bounds[trials + 1] - 1)}
+    each = pd.DataFrame(own, trials).groupby(studies[trials])
+    stated = samples.clocks.end_ms[trials]
+    return each.obj.assign(
+        opens=each.start.transform("quantile", 0.5, interpolation="higher"),
+        closes=stated.where(
+            np.isfinite(stated), each.end.transform("quantile", 0.5, interpolation="lower")
+        ),
+    )
 
 
-def stretches(samples: Samples, step_ms: np.ndarray) -> pd.DataFrame:
-    order = in_order(samples.trial, samples.time_ms)
-    trial, time_ms, look = samples.trial[order], samples.time_ms[order], samples.look[order]
-    is_end = _ends_of_runs(samples, order, step_ms) | (np.diff(look, append=-1) != 0)
+def absences(samples: Samples, spans: pd.DataFrame, least_ms: pd.Series) -> Samples:
+    """Give the samples that trials lack within their spans, as missing.
+
+    At a trial's two ends, a lack of under `least_ms` is only the phase of its clock.
+    """
+    gaps = np.flatnonzero(_has_gap_after(samples)[:-1] & (np.diff(samples.trial) == 0))
+    trials, starts = spans.index.to_numpy(), samples.ends(gaps)
+    step = samples.clocks.step_ms.to_numpy()[trials]
+
+    def n_samples(lack_ms: pd.Series) -> np.ndarray:
+        is_lack = lack_ms >= (1 - _JITTER) * least_ms[trials]
+        return np.where(is_lack, np.floor(lack_ms / step + _JITTER), 0)
+
+    n_before, n_after = n_samples(spans.start - spans.opens), n_samples(spans.closes - spans.end)
+    n_within = np.round((samples.time_ms[gaps + 1] - starts) / samples.steps(gaps))
+    trial = np.concatenate([trials, samples.trial[gaps], trials])
+    time_ms = np.concatenate([spans.start - n_before * step, starts, spans.end])
+    length = np.concatenate([n_before, n_within, n_after])
+    lost = np.full(len(trial), NO_DATA, np.int8)
+    return Samples(samples.clocks, trial, time_ms, lost, length).of_rows(length > 0)
+
+
+def stretches(samples: Samples) -> pd.DataFrame:
+    is_gap = _has_gap_after(samples)
+    is_end = is_gap | (np.diff(samples.look, append=-1) != 0)
     first, last = np.flatnonzero(np.roll(is_end, 1)), np.flatnonzero(is_end)
-    n_in_last = 1 if samples.length is None else samples.length[order][last]
-    return pd.DataFrame(
-        {
-            "row": trial[first],
-            "look": pd.Categorical.from_codes(look[first], LOOKS),
-            "start_ms": time_ms[first],
-            "end_ms": time_ms[last] + step_ms[trial[last]] * n_in_last,
-        }
-    )
+    looks = pd.Categorical.from_codes(samples.look[first], LOOKS)
+    times = {"start_ms": samples.time_ms[first], "end_ms": _ends(samples, last, is_gap)}
+    return pd.DataFrame({"row": samples.trial[first], "look": looks, **times})
 
 
-def reactions(samples: Samples, step_ms: np.ndarray) -> pd.DataFrame:
-    n_early, n_trials = samples.n_before(0), len(samples.trials)
-    trial, look, time_ms = samples.trial, samples.look, samples.time_ms
-    if samples.length is None:
-        is_late = ~n_early
-    else:
-        is_late, time_ms = n_early < samples.length, time_ms + samples.step_ms * n_early
+def reactions(samples: Samples, timeline: Samples) -> pd.DataFrame:
+    bounds, is_gap, n_early = samples.bounds(), _has_gap_after(timeline), samples.n_before(0)
+    is_late = ~n_early if samples.length is None else n_early < samples.length
 
-    def earliest(rows: np.ndarray) -> np.ndarray:
-        times = np.full(n_trials, np.inf)
-        np.minimum.at(times, trial[rows], time_ms[rows])
-        return times
+    def first_rows(is_wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Give the trials that have such a row, and the first one of each."""
+        wanted = np.append(np.flatnonzero(is_wanted), bounds[-1])
+        rows = wanted[np.searchsorted(wanted, bounds[:-1])]
+        return np.flatnonzero(rows < bounds[1:]), rows[rows < bounds[1:]]
 
-    is_first = is_late & (time_ms == earliest(is_late)[trial])
-    first = np.full(n_trials, NO_DATA)
-    first[trial[is_first]] = look[is_first]
-    last_early = np.full(n_trials, -np.inf)
-    is_early = n_early > 0
-    n_later = 0 if samples.length is None else n_early - 1
-    np.maximum.at(
-        last_early, trial[is_early], (samples.time_ms + samples.step_ms * n_later)[is_early]
-    )
-    seen_at = earliest(is_late)
-    longest = _longest_waits(samples, in_order(trial, samples.time_ms), step_ms)
-    first[(seen_at >= (1 - _JITTER) * step_ms) & (seen_at - last_early > longest)] = NO_DATA
-    landing = earliest(is_late & (look == TARGET))
-    is_before = is_late & (look == DISTRACTOR) & (time_ms < landing[trial])
-    last_on_distractor = np.full(n_trials, -np.inf)
-    np.maximum.at(last_on_distractor, trial[is_before], time_ms[is_before])
-    leaving = np.fmin(earliest(is_late & (time_ms > last_on_distractor[trial])), landing)
-    has_shifted = (first == DISTRACTOR) & np.isfinite(landing)
-    landing, leaving = (np.where(has_shifted, x, np.nan) for x in (landing, leaving))
-    times = {"rt_ms": landing, "shift_ms": leaving, "gap_ms": landing - leaving}
-    return pd.DataFrame(
-        {"first_look": pd.Series(np.array(LOOKS)[first], dtype=str), **times}
-    ).round(6)
+    trials, rows = first_rows(is_late)
+    starts_in_time = samples.time_ms[rows] < (1 - _JITTER) * samples.steps(rows)
+    is_seen = starts_in_time | ~is_gap[rows - 1] | (samples.time_ms[rows] <= 0)
+    first = np.full(len(samples.clocks), NO_DATA)
+    first[trials[is_seen]] = samples.look[rows[is_seen]]
+
+    trials, landing = first_rows(is_late & (samples.look == TARGET))
+    trials, landing = (each[first[trials] == DISTRACTOR] for each in (trials, landing))
+    on_distractor = np.flatnonzero(is_late & (samples.look == DISTRACTOR))
+    leaving = on_distractor[np.searchsorted(on_distractor, landing) - 1]
+    times = {"rt_ms": samples.time_ms[landing], "shift_ms": _ends(timeline, leaving, is_gap)}
+    found = pd.DataFrame(times, trials, dtype=float).reindex(samples.clocks.index)
+    found.insert(0, "first_look", pd.Series(np.array(LOOKS)[first], dtype=str))
+    return found.assign(gap_ms=found.rt_ms - found.shift_ms).round(6)

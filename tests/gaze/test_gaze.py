@@ -163,14 +163,14 @@ def test_foils_that_are_never_targets_must_be_named(as_flags):
         InputError, match=r"'hat', 'key' are at a distractor.*--codes hat:distractor"
     ):
         counts(file())
-    expected = [[1, 3, 0], [1, 1, 0.5]]
+    expected = [[1, 3, 0], [1, 1, 0]]
     assert counts(file(Distractor=["Hat", "key"])) == expected
     assert counts(file(), codes={"hat": "distractor", "key": "distractor"}) == expected
 
 
 def test_a_distractor_column_counts_only_if_it_names_areas_and_then_in_every_trial():
     sides = ["left", "right", "right"], ["right", "left"]
-    assert counts(trials_of(*sides, Distractor=["hat", "key"])) == [[1, 2, 0], [1, 1, 1 / 3]]
+    assert counts(trials_of(*sides, Distractor=["hat", "key"])) == [[1, 2, 0], [1, 1, 0]]
     with pytest.raises(InputError, match="row 5: Distractor is empty"):
         counts(trials_of(*sides, Distractor=["right", ""]))
 
@@ -198,11 +198,11 @@ def test_an_empty_cell_loses_no_column_and_a_childs_spelling_splits_no_child():
     assert "x" not in trials
 
 
-def test_a_column_that_a_slip_makes_vary_is_dropped_aloud():
+def test_a_column_that_a_slip_makes_vary_is_empty_in_that_trial_alone():
     samples = trials_of(*[["target"] * 2] * 4, Age=[18, 18, 19, 19])
     samples.loc[0, "Age"] = 81
     with pytest.warns(Notice, match="Age varies within 1 trials"):
-        assert "Age" not in read(samples)
+        assert read(samples).Age.fillna(0).tolist() == [0, 18, 19, 19]
 
 
 @pytest.mark.filterwarnings("ignore::acornslib.Notice")

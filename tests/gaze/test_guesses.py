@@ -70,12 +70,13 @@ def test_frames_have_a_rate_and_a_webcams_jitter_is_no_fault():
     assert found.track_loss.item() == 0
 
 
-def test_absent_time_is_lost_unless_the_whole_study_lacks_it():
-    rows = pd.concat([trial(range(0, 800, 50)), trial([600, 650], "distractor", trial=2)])
-    with pytest.warns(Notice, match="run only from 0 to 750 ms"):
+def test_absent_time_is_lost_unless_most_trials_lack_it():
+    whole = [trial(range(0, 800, 50), trial=n) for n in (1, 2)]
+    rows = pd.concat([*whole, trial([600, 650], "distractor", trial=3)])
+    with pytest.warns(Notice, match="Most trials run only from 0 to 800 ms"):
         found = read(rows)
-    assert found.track_loss.tolist() == [0, 14 / 16]
-    assert found.first_look.tolist() == ["target", "missing"]
+    assert found.track_loss.tolist() == [0, 0, 14 / 16]
+    assert found.first_look.tolist() == ["target", "target", "missing"]
 
 
 def test_event_rows_and_areas_that_are_not_on_show():
@@ -126,15 +127,17 @@ def test_notes_are_listed_and_may_be_kept():
     assert len(read(most.assign(Inversion="Trial Order"))) == 4
 
 
-def test_a_trial_for_each_onset_and_a_visit_for_each_sitting():
+def test_a_trial_for_each_onset():
     onsets = pd.concat([ichart(CritOnset=2000), ichart(CritOnset=3500)])
     assert read(onsets).trial.tolist()[::4] == ["1 at 2000", "1 at 3500"]
-    for twice in (pd.concat([ichart(), ichart(F0=1)]), [ichart(), ichart(F0=1)]):
-        found = read(twice)
-        assert (found.participant.unique().tolist(), set(found.child)) == (
-            ["1", "1, visit 2"],
-            {"1"},
-        )
-    for slip in (ichart(), ichart(F0=1)[:1]):
-        with pytest.raises(InputError, match="has that trial already"):
-            read(pd.concat([ichart(), slip]))
+
+
+@pytest.mark.parametrize("again", [ichart(), ichart(F0=1), ichart(F0=1)[:1]])
+def test_trials_that_come_again_are_a_second_visit_only_if_the_user_says_so(again):
+    with pytest.raises(InputError, match=r"has that trial already.*session:NAME"):
+        read(pd.concat([ichart(), again]))
+    ichart().to_csv("may.csv", index=False)
+    again.to_csv("june.csv", index=False)
+    found = read(["may.csv", "june.csv"], columns="session:file")
+    assert found.participant.unique().tolist() == ["1, session may.csv", "1, session june.csv"]
+    assert set(found.child) == {"1"}

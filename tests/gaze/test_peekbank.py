@@ -53,7 +53,7 @@ def test_a_dataset_by_hand(toy_bank, name):
             "vanilla": True,
             "act_target": [2.0, 0],
             "act_distractor": [2.0, 2],
-            "track_loss": [0.2, 0.4],
+            "track_loss": [0.2, 0],
             "first_look": ["distractor", "missing"],
             "rt_ms": [75, np.nan],
         }
@@ -67,7 +67,7 @@ def test_a_changed_file_a_wrong_name_and_a_needless_option_are_refused(toy_bank)
     window = {"onset_ms": 0, "window_ms": (0, 125)}
     with pytest.raises(InputError, match="Did you mean 'toy'"):
         read_gaze("peekbank:toys", **window)
-    with pytest.raises(InputError, match="take no targets, columns, codes"):
+    with pytest.raises(InputError, match="--codes has no effect on a dataset of Peekbank"):
         read_gaze("peekbank:toy", **window, codes="other:missing")
     with pytest.raises(InputError, match="is in both peekbank:toy and peekbank:toy"):
         read_gaze(["peekbank", "peekbank:toy"], **window)

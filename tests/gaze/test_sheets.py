@@ -65,9 +65,10 @@ def test_a_fault_is_named(sheet, options, message):
 
 
 def test_a_sheets_numbers_are_read_by_its_own_decimal_mark():
-    assert read("child;CDI\n7;1,234\n8;2\n9;3\n").CDI[0] == 1.234
-    assert read("child\tCDI\n7\t1.234\n8\t2\n9\t3\n").CDI[0] == 1.234
-    assert read("child;CDI\n7;1.234\n8;2,5\n9;3\n").CDI[0] == "1.234"  # it may be a thousand
+    assert read("child;CDI\n7;1,234\n8;2,5\n9;3\n").CDI[0] == 1.234
+    assert read("child\tCDI\n7\t1.234\n8\t2.5\n9\t3\n").CDI[0] == 1.234
+    with pytest.raises(InputError, match=r"children.csv, row 2: CDI.*for thousands"):
+        read("child;CDI\n7;1.234\n8;2,5\n9;3\n")
 
 
 def test_a_row_with_no_looks_is_named_and_not_quoted():
@@ -90,7 +91,7 @@ def test_each_step_is_counted_in_trials_and_in_children():
     with pytest.warns(Notice, match="include is no. No trial is left of 009"):
         looks = Looks.read("chart.csv", onset_ms=0, max_track_loss=0.4, min_trials=2, **options)
     steps = looks.usable((0, 400)).exclusions()
-    assert steps.drop(columns="reason").to_numpy().tolist() == [
+    assert steps.drop(columns=["reason", "setting"]).to_numpy().tolist() == [
         [0, 0, 8, 3, []],
         [1, 1, 7, 3, []],  # the note
         [2, 1, 5, 2, ["009"]],

@@ -9,8 +9,10 @@ import pandas as pd
 from ..._io.cells import MISSING, TRUTHS, Table, bare, fold, recode
 from ..._io.headers import find_column
 from ...errors import InputError, notify, refuse, some_of, suggest
-from ..options import Reading
-from .labels import DISTRACTOR, LOOKS, NO_DATA, OTHER, PICTURE, TARGET, Study, meaning_of
+from ..options import LOOKS, SampleOptions
+from ..samples import DISTRACTOR, NO_DATA, OTHER, TARGET
+from .coordinates import valid_eyes
+from .labels import NO_AREA, PICTURE, Study, meaning_of
 
 _NOT_ON_SHOW = ["-1", "-1.0"]  # in a column of hits
 _SIDES = [("left", "l"), ("right", "r")]
@@ -62,7 +64,7 @@ def _from_flags(table: Table, pictures: Mapping[str, str], roles: Iterable[str])
         if find_column(table.frame, column) is None
     )
     columns = {name: find_column(table.frame, column) or "" for name, column in pictures.items()}
-    names = ["missing", "other", *columns]
+    names = ["", "other", *columns]
     area, no_data = np.ones(len(table.frame), np.int16), np.ones(len(table.frame), bool)
     for name, column in columns.items():
         flags = table.flags(column, _NOT_ON_SHOW)
@@ -119,19 +121,19 @@ def _no_target(table: Table, names: Mapping[str, str]) -> InputError:
 
 
 def _find_labels(
-    table: Table, names: Mapping[str, str], item: pd.Categorical, reading: Reading
+    table: Table, names: Mapping[str, str], item: pd.Categorical, options: SampleOptions
 ) -> _Labels:
     area = _folded(table.labels(names["aoi"], required=False))
     headings = [fold(name) for name in table.frame]
     sides = _spellings_of_sides(area.categories if names["aoi"] in table else headings)
     area = _renamed(area, sides)
-    known = {*map(fold, reading.areas)}  # also where a child never looks at them
+    known = {*map(fold, options.areas)}  # also where a child never looks at them
     known |= {*sides.values()} if sides.keys() & set(area.categories) else set()
     area = area.add_categories(sorted(known - set(area.categories)))
 
     def pictures_in(role: str) -> pd.Categorical | None:
         """Read a column that names pictures. One that says TRUE and FALSE names none."""
-        if role not in names or names[role] not in table:
+        if "target" not in names or names[role] not in table:  # Peekbank's labels say it all
             return None
         labels = _renamed(_folded(table.labels(names[role], required=False)), sides)
         if _are_flags(labels) and not set(labels.categories) <= set(area.categories):
@@ -141,10 +143,12 @@ def _find_labels(
             return None  # it names the picture in other terms than the labels, such as its word
         return _renamed(_folded(table.labels(names[role])), sides)
 
-    if reading.targets and "target" in names:
-        target: pd.Categorical | None = _renamed(_by_item(table, item, reading.targets), sides)
-    else:
-        target = pictures_in("target")
+    target = pictures_in("target")
+    if options.targets and "target" in names:
+        in_column, target = target, _renamed(_by_item(table, item, options.targets), sides)
+        if in_column is not None and set(in_column.categories) <= {*area.categories, *headings}:
+            differs = np.asarray(in_column) != np.asarray(target)
+            table.flag_cells(differs, names["target"], "--targets names another picture for it.")
     labels = _Labels(area, target, pictures_in("distractor"), from_flags=False)
     has_target_flags = target is None and "target" in names and names["target"] in table
     if names["aoi"] in table and not has_target_flags:
@@ -165,11 +169,8 @@ def _beside_a_distractor(labels: _Labels, looks: np.ndarray, trial: np.ndarray) 
     return set(labels.area[np.isin(trial, seen.trial)].unique())
 
 
-def _meanings(
-    labels: _Labels, codes: Mapping[str, str], trial: np.ndarray
-) -> dict[str, str | None]:
+def _meanings(labels: _Labels, study: Study, trial: np.ndarray) -> dict[str, str | None]:
     """Decide what can be decided. That shows the distractors, which may settle more labels."""
-    study = Study(codes, labels.pictures(), False, set())
     meanings = {label: meaning_of(label, study) for label in labels.area.categories}
     if all(meanings.values()) or (labels.target is None and not labels.from_flags):
         return meanings
@@ -180,12 +181,16 @@ def _meanings(
     return {label: meaning_of(label, study) for label in meanings}
 
 
-def _refuse_misspelt(source: str, labels: _Labels, codes: Mapping[str, str]) -> None:
-    """A slip in a picture's name would pass for another area."""
+def _refuse_unclear(source: str, labels: _Labels, study: Study) -> None:
+    """Refuse a label that means two things, or a slip that would pass for another area."""
+    meanings = {label: meaning_of(label, study) for label in labels.area.categories}
+    if not meanings.get("none", "absent"):
+        raise InputError(
+            f"{source}: does 'none' mean that the eyes were not found, as in iCatcher, or that "
+            "they were on neither picture? Give --codes none:missing, or --codes none:other."
+        )
     if labels.target is None:
         return
-    study = Study(codes, labels.pictures(), False, set())
-    meanings = {label: meaning_of(label, study) for label in labels.area.categories}
     if "target" not in meanings.values():
         absent = sorted(set(labels.target.categories) - {*meanings, ""})
         seen = [label for label, meaning in meanings.items() if meaning in (None, PICTURE)]
@@ -198,16 +203,27 @@ def _refuse_misspelt(source: str, labels: _Labels, codes: Mapping[str, str]) -> 
     )
 
 
-def _state(source: str, meanings: Mapping[str, str | None]) -> None:
+def _state(source: str, meanings: Mapping[str, str | None], tells_loss: bool) -> None:
     kinds = {PICTURE: "pictures", "target": "the target", "distractor": "the distractor"}
     kinds |= {"other": "neither picture", "missing": "missing"}
+    kinds[NO_AREA] = "neither picture where the eyes were found" if tells_loss else "missing"
     parts = []
     for meaning, kind in kinds.items():
         own = [label for label in meanings if meanings[label] == meaning]
-        if stated := [repr(label) for label in own if label not in ("", meaning)]:
+        if stated := [repr(x) if x else "an empty cell" for x in own if x != meaning]:
             parts.append(f"{some_of(stated, 8)} as {kind}")
     if parts:
         notify(f"{source}: read {'; '.join(parts)}. Give codes (--codes) to change that.")
+
+
+def _eyes_found(table: Table, names: Mapping[str, str], options: SampleOptions) -> np.ndarray:
+    """Give 1 where a column says that the eyes were found, 0 where it says not, and else NaN."""
+    found = 1 - table.flags(names["track_loss"])
+    if options.valid:
+        if not (is_valid := valid_eyes(table, options).any(axis=0)).any():
+            raise InputError(f"{table.source}: {names['validity']} never has a code of --valid.")
+        found = np.fmin(found, is_valid)
+    return found
 
 
 def classify(
@@ -215,18 +231,18 @@ def classify(
     names: Mapping[str, str],
     item: pd.Categorical,
     trial: np.ndarray,
-    reading: Reading,
-) -> np.ndarray:
-    """Return each row's position in `LOOKS`. `names` maps the layout's roles to its columns."""
-    labels = _find_labels(table, names, item, reading)
-    if reading.mirror:
+    options: SampleOptions,
+) -> tuple[np.ndarray, list[str]]:
+    """Give each row's position in `LOOKS`, and which of the user's codes occur."""
+    labels = _find_labels(table, names, item, options)
+    if options.mirror:
         labels = labels._replace(area=_mirrored(table.source, labels.area))
     sides = _spellings_of_sides(labels.area.categories)
-    codes = {sides.get(fold(label), fold(label)): look for label, look in reading.codes.items()}
-    if unused := [repr(label) for label in codes if label not in labels.area.categories]:
-        notify(f"{table.source} never has {some_of(unused, 8)}, which codes names.")
-    _refuse_misspelt(table.source, labels, codes)
-    meanings = _meanings(labels, codes, trial)
+    spelt = {given: sides.get(fold(given), fold(given)) for given in options.codes}
+    codes = {spelt[given]: look for given, look in options.codes.items()}
+    study = Study(codes, labels.pictures(), names["track_loss"] in table or bool(options.valid))
+    _refuse_unclear(table.source, labels, study)
+    meanings = _meanings(labels, study, trial)
     unknown = [label for label, meaning in meanings.items() if not meaning]
     if unknown and labels.target is None and not labels.from_flags:
         if "target" in names and "target" not in meanings.values():
@@ -245,7 +261,9 @@ def classify(
             "at a distractor. Name each trial's distractor in a column Distractor, or give codes: "
             f"--codes {unknown[0]}:distractor (or other, or missing)."
         )
-    _state(table.source, meanings)
-    looks = labels.looks(meanings)
-    looks[table.flags(names["track_loss"]) == 1] = NO_DATA
-    return looks
+    seen = labels.area.categories[np.bincount(labels.area.codes, minlength=len(meanings)) > 0]
+    _state(table.source, {label: meanings[label] for label in seen}, study.tells_loss)
+    looks, found = labels.looks(meanings), _eyes_found(table, names, options)
+    has_no_area = np.array([each == NO_AREA for each in meanings.values()])[labels.area.codes]
+    looks[(found == 0) | (has_no_area & (found != 1))] = NO_DATA
+    return looks, [given for given in spelt if spelt[given] in meanings]

@@ -1,87 +1,101 @@
-"""From where the eyes point to the area that they are in."""
+"""From where the eyes point, and whether they were found, to the area that they are in."""
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from ..._io.cells import Table, recode
+from ..._io.cells import Table, recode, same_name
+from ..._io.stacks import Stack
 from ..._io.tables import require_columns
 from ...errors import InputError, notify, refuse
-from ..options import Box, Reading
+from ..options import SampleOptions
+from .layouts import AREA
 
-AREA = "area of x and y"  # the column that takes their place
 _USUAL_LOST = [-1, 0, -999, -9999, 9999, -32768, 1e8]
 _SUSPECT = 0.005  # of the samples at one of those in both x and y is no accident
-_ROWS_AT_ONCE = 1_000_000
 
 
-def _refuse_overlaps(areas: Mapping[str, Box]) -> None:
-    refuse(
-        f"The areas {first} and {second} overlap. Give each as X0 Y0 X1 Y1: two opposite corners."
-        for (first, a), (second, b) in itertools.combinations(areas.items(), 2)
-        if max(a[0], b[0]) < min(a[2], b[2]) and max(a[1], b[1]) < min(a[3], b[3])
-    )
+def _overlap(a: Sequence[float], b: Sequence[float]) -> bool:
+    return max(a[0], b[0]) < min(a[2], b[2]) and max(a[1], b[1]) < min(a[3], b[3])
 
 
-def _refuse_unnamed_loss(source: str, x: np.ndarray, y: np.ndarray) -> None:
-    """Such a value would pass for a place, and be averaged with the other eye."""
-    diagonal = x[x == y]
-    for value in _USUAL_LOST:
-        if (n := (diagonal == value).sum()) > _SUSPECT * len(x):
-            raise InputError(
-                f"{source}: x and y are both {value:g} in {n:,} of {len(x):,} samples. If that "
-                f"means no eye, give --lost {value:g}. If it is a place, give --lost none."
-            )
-
-
-def _areas_of(x: np.ndarray, y: np.ndarray, reading: Reading) -> np.ndarray:
-    """Number each sample's area from 2 on; 0 is no eye, and 1 no area. A row of `x` is an eye."""
-    is_found = np.isfinite(x + y) & ~np.isin(x, reading.lost) & ~np.isin(y, reading.lost)
-    n_eyes = is_found.sum(axis=0)
-    x, y = ((np.where(is_found, z, 0).sum(axis=0) / np.maximum(n_eyes, 1)).round(9) for z in (x, y))
-    boxes = reading.areas.values()
-    is_inside = [(x0 <= x) & (x <= x1) & (y0 <= y) & (y <= y1) for x0, y0, x1, y1 in boxes]
-    return np.select([n_eyes == 0, *is_inside], [0, *range(2, len(boxes) + 2)], 1).astype(np.int16)
-
-
-def check_options(reading: Reading) -> None:
-    given = {"x": "x" in reading.columns, "y": "y" in reading.columns, "areas": bool(reading.areas)}
-    if (any(given.values()) or reading.lost) and not all(given.values()):
+def check_options(options: SampleOptions) -> None:
+    areas, roles = options.areas, options.columns
+    given = {"x": "x" in roles, "y": "y" in roles, "areas": bool(areas)}
+    if (any(given.values()) or options.lost or options.screen) and not all(given.values()):
         raise InputError(
             "Coordinates need their columns and the pictures' areas: --columns x:NAME,y:NAME, and "
             f"--area NAME X0 Y0 X1 Y1. Missing: {', '.join(x for x in given if not given[x])}."
         )
-    if reading.areas and "aoi" in reading.columns:
+    if areas and "aoi" in roles:
         raise InputError("Name the columns x and y, or the column aoi, not both.")
-    _refuse_overlaps(reading.areas)
+    if bool(options.valid) != ("validity" in roles):
+        raise InputError("Give both --columns validity:NAME and its codes for an eye: --valid 0,1.")
+    refuse(
+        f"The areas {first} and {second} overlap. Give each as X0 Y0 X1 Y1: two opposite corners."
+        for (first, a), (second, b) in itertools.combinations(areas.items(), 2)
+        if _overlap(a, b)
+    )
+    refuse(
+        f"The area {name} is not on the screen. Give both in the file's units."
+        for name, box in areas.items()
+        if options.screen and not _overlap(box, options.screen)
+    )
 
 
-def with_areas(table: Table, reading: Reading) -> Table:
+def valid_eyes(table: Table, options: SampleOptions) -> np.ndarray:
+    """Tell for each column of validity, and each row, whether it holds a code for a found eye."""
+    require_columns(table, names := options.columns_of("validity", table.frame))
+    codes, each = (
+        set(map(same_name, options.valid)),
+        (table.labels(x, required=False) for x in names),
+    )
+    return np.array([x.categories.map(same_name).isin(codes)[x.codes] for x in each])
+
+
+def _refuse_unnamed_loss(source: str, x: np.ndarray, y: np.ndarray, lost: Sequence[object]) -> None:
+    """Such a value would pass for a place, and be averaged with the other eye."""
+    diagonal, named = x[x == y], "".join(f"{value:g}," for value in lost)
+    for value in _USUAL_LOST:
+        if (n := (diagonal == value).sum()) > _SUSPECT * len(x):
+            raise InputError(
+                f"{source}: x and y are both {value:g} in {n:,} of {len(x):,} samples. If that "
+                f"means no eye, give --lost={named}{value:g}. If it is a place, give "
+                f"--lost={named}none."
+            )
+
+
+def _inside(x: np.ndarray, y: np.ndarray, box: Sequence[float]) -> np.ndarray:
+    return (box[0] <= x) & (x <= box[2]) & (box[1] <= y) & (y <= box[3])
+
+
+def with_areas(table: Stack, options: SampleOptions) -> Stack:
     """Put the column `AREA` in place of the coordinates. It averages the eyes that were found."""
-    x_names, y_names = (reading.columns_of(role, table.frame) for role in "xy")
+    x_names, y_names = (options.columns_of(role, table.frame) for role in "xy")
+    is_valid = valid_eyes(table, options) if options.valid else np.ones((1, 1), bool)
     if len(x_names) != len(y_names):
         raise InputError("x and y need a column for each eye, as in x:LeftX+RightX,y:LeftY+RightY.")
     require_columns(table, [*x_names, *y_names])
-    xs, ys = ([table.numbers(name).to_numpy() for name in names] for names in (x_names, y_names))
+    x, y = (np.array([table.numbers(name) for name in names]) for names in (x_names, y_names))
     refuse(table.faults)
-    if not reading.lost:
-        for x, y in zip(xs, ys, strict=True):
-            _refuse_unnamed_loss(table.source, x, y)
-    parts = []
-    for start in range(0, len(table.frame), _ROWS_AT_ONCE):
-        x, y = (np.array([eye[start : start + _ROWS_AT_ONCE] for eye in z]) for z in (xs, ys))
-        parts.append(_areas_of(x, y, reading))
-    area = np.concatenate(parts)
-    n_found, n_inside = (area > 0).sum(), (area > 1).sum()
-    if n_inside < n_found / 10:
-        x, y = (pd.Series(z[0][area > 0]).median() for z in (xs, ys))
+    lost = [value for value in options.lost if value != "none"]
+    is_found = np.isfinite(x + y) & ~np.isin(x, lost) & ~np.isin(y, lost)
+    is_found &= is_valid if len(is_valid) == len(x) else is_valid.any(axis=0)
+    for eye in range(len(x)) if "none" not in options.lost else ():
+        _refuse_unnamed_loss(table.source, np.where(is_found[eye], x[eye], np.nan), y[eye], lost)
+    n_eyes = is_found.sum(axis=0)
+    x, y = ((np.where(is_found, z, 0).sum(axis=0) / np.maximum(n_eyes, 1)).round(9) for z in (x, y))
+    is_lost = (n_eyes == 0) | (~_inside(x, y, options.screen) if options.screen else False)
+    is_inside = [_inside(x, y, box) for box in options.areas.values()]
+    area = np.select([is_lost, *is_inside], [0, *range(2, len(is_inside) + 2)], 1).astype(np.int16)
+    if (n_inside := (area > 1).sum()) < (n_found := (n_eyes > 0).sum()) / 10:
         notify(
             f"{table.source}: only {n_inside:,} of {n_found:,} samples lie in an area, and the "
-            f"usual one is at x {x:g}, y {y:g}. Are the areas in the file's units?"
+            f"usual one is at x {np.median(x[n_eyes > 0]):g}, y {np.median(y[n_eyes > 0]):g}. Are "
+            "the areas in the file's units?"
         )
-    names = ["missing", "other", *reading.areas]
+    names = ["missing", "other", *options.areas]
     labels = recode(pd.Categorical.from_codes(area, range(len(names))), names)
-    frame = table.frame.drop(columns=[*x_names, *y_names]).assign(**{AREA: labels})
-    return Table(frame, table.source, table.delimiter)
+    return table.without([*x_names, *y_names]).with_columns({AREA: labels})

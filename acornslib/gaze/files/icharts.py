@@ -13,71 +13,36 @@ import pandas as pd
 from ..._io import frames
 from ..._io.cells import MISSING, Table, fold, recode
 from ..._io.headers import find_column
+from ..._io.stacks import Stack
 from ...errors import InputError, notify, refuse, some_of, suggest
-from ..samples import Samples, constant_columns, first_rows, number_groups, rows_with_value
-from .clocks import read_times, unit_ms
-from .labels import LOOKS, NO_DATA
-from .visits import VISIT
+from ..options import LOOKS, SampleOptions, unit_ms
+from ..samples import NO_DATA, Samples
+from .clocks import rates
+from .layouts import FRAME, ICHART
+from .parts import Part, attempts, described, first_rows, number_groups, rows_with_value, sessions
+from .rows import Rows
 
-_HEADINGS = {
-    "participant": ["Sub Num"],
-    "trial": ["Tr Num", "Trial Number"],
-    "age_months": ["Months"],
-    "order": ["Order", "Trial Order"],
-    "excluded": ["Prescreen Notes"],
-    "condition": ["Condition"],
-    "item": ["Target Image"],
-    "side": ["Target Side"],
-    "left": ["L-image", "L image", "Left Image"],
-    "right": ["R-image", "R image", "Right Image"],
-    "time": ["Time Centered"],
-    "aoi": ["Accuracy"],
-}
-HINTS = [name for names in _HEADINGS.values() for name in names]
 _CODES = {"1": "target", "0": "distractor", "0.5": "other", **dict.fromkeys(".-–−", "missing")}
 _BLANK = len(LOOKS)  # an empty cell, or R's NA
-_FRAME = re.compile(r"(?:[FX]\s*([-−.])?|([-−])?)(\d+(?:[.,]\d+)?)", re.IGNORECASE)
 _MADE_UP = re.compile(r"(X|NA\.?)(\.\d+)?|V\d+|X?\.\.\.\d+|Unnamed: \d+")  # by R and pandas
 _LEAST_STEP_MS = 4  # no video is faster
 
 
-def usual_columns(table: Table) -> dict[str, str]:
-    """Return the columns that have iCoder's or peyecoder's names, by role."""
-    names = {}
-    for role, headings in _HEADINGS.items():
-        found = (find_column(table.frame, heading) for heading in headings)
-        if name := next(filter(None, found), None):
-            names[role] = name
-    return names
-
-
-def is_coded(table: Table, renamed: Mapping[str, str]) -> bool:
-    names = usual_columns(table)
-    is_long = {"time", "aoi"} <= names.keys()
-    is_wide = sum(bool(_FRAME.fullmatch(name)) for name in table.frame) > 1
-    has_trials = bool({"participant", "trial"} & (names.keys() | renamed.keys()))
-    clocks = ["TimeFromTrialOnset", "t_norm", "time_ms"]
-    is_tracked = "time" in renamed or any(find_column(table.frame, name) for name in clocks)
-    return not is_tracked and ("participant" in names or (has_trials and (is_long or is_wide)))
-
-
-def find_layout(table: Table, renamed: Mapping[str, str]) -> dict[str, str]:
-    """Return the column for each role that a hand-coded table has."""
-    names = usual_columns(table) | dict(renamed)
-    is_long = {"time", "aoi"} <= names.keys()
-    needed = {role: names.get(role, _HEADINGS[role][0]) for role in ("participant", "trial")}
+def _columns(table: Table, options: SampleOptions) -> dict[str, str]:
+    """Give each role's column, and require those that are needed or that the user named."""
+    names = ICHART.columns_in(table, options)
     refuse(
-        f"{table.source} has no column {name!r}. Name yours: --columns {role}:NAME. "
-        f"{suggest(name, table.frame)}"
-        for role, name in (needed | dict(renamed)).items()
-        if name not in table
+        f"{table.source} has no column {names[role]!r}. Name yours: --columns {role}:NAME. "
+        f"{suggest(names[role], table.frame)}"
+        for role in ["participant", "trial", *options.columns]
+        if role in names and names[role] not in table and (role, names[role]) != ("session", "file")
     )
-    return names if is_long else {r: n for r, n in names.items() if r not in ("time", "aoi")}
+    return names
 
 
 def has_frames(header: bytes) -> bool:
     """Tell whether a line of text may be the header of an iChart."""
-    return sum(bool(_FRAME.fullmatch(x)) for x in re.split('[\t,;"]', header.decode())) > 1
+    return sum(bool(FRAME.fullmatch(x)) for x in re.split('[\t,;"]', header.decode())) > 1
 
 
 def _plain(code: str) -> str:
@@ -89,26 +54,27 @@ def _plain(code: str) -> str:
 
 
 def _decode(
-    source: str, cells: pd.Categorical, rows: np.ndarray, codes: Mapping[str, str]
-) -> np.ndarray:
-    """Give each cell's position in `LOOKS`, or `_BLANK`. `rows` are their spreadsheet rows."""
+    table: Stack, cells: pd.Categorical, codes: Mapping[str, str]
+) -> tuple[np.ndarray, list[str]]:
+    """Give each cell's position in `LOOKS`, or `_BLANK`; and which of the user's codes occur."""
     cells = recode(cells, [_plain(code) for code in cells.categories])
     own = {_plain(code): look for code, look in codes.items()}
-    if unused := [repr(code) for code in own if code not in cells.categories]:
-        notify(f"{source} never has {some_of(unused, 8)}, which codes names.")
     meanings = dict.fromkeys(MISSING, _BLANK)
     meanings |= {code: LOOKS.index(look) for code, look in (_CODES | own).items()}
     if unknown := [code for code in cells.categories if code not in meanings]:
-        counts = cells.value_counts()
+        counts, firsts = cells.value_counts(), [np.argmax(cells == code) for code in unknown[:8]]
+        files, rows = table.places(np.array(firsts) % len(table.frame))
         listed = [
-            f"{code!r} ({counts[code]:,} frames, first in row {rows[np.argmax(cells == code)]})"
-            for code in unknown[:8]
+            f"{code!r} ({counts[code]:,} frames, first in row {row})"
+            for code, file, row in zip(unknown, files, rows, strict=False)
+            if file == files[0]
         ]
         raise InputError(
-            f"{source} has codes that iCoder does not use: {some_of(listed + unknown[8:], 8)}. Say "
+            f"{files[0]} has codes that iCoder does not use: {', '.join(listed)}. Say "
             f"what each means, as in --codes {unknown[0]}:other (or target, distractor or missing)."
         )
-    return np.array([meanings[code] for code in cells.categories], np.int8)[cells.codes]
+    looks = np.array([meanings[code] for code in cells.categories], np.int8)[cells.codes]
+    return looks, [code for code in codes if _plain(code) in cells.categories]
 
 
 def _frame_times(table: Table, time_unit: str | None) -> pd.Series:
@@ -116,7 +82,7 @@ def _frame_times(table: Table, time_unit: str | None) -> pd.Series:
     is_negative_x = "X.1" not in table  # or else R counted empty headings: X, X.1, X.2
     times, unheaded = {}, []
     for name in table.frame:
-        found = _FRAME.fullmatch(name)
+        found = FRAME.fullmatch(name)
         if found and (is_negative_x or not name.startswith("X.")):
             times[name] = float(found[3].replace(",", ".")) * (-1 if found[1] or found[2] else 1)
         elif _MADE_UP.fullmatch(name):
@@ -128,7 +94,7 @@ def _frame_times(table: Table, time_unit: str | None) -> pd.Series:
             f"{table.source} looks hand-coded, but has frames with no headings{which}. "
             f"{frames.ADVICE} With a row for each frame, it needs Time Centered and Accuracy."
         )
-    ms = (pd.Series(times) * unit_ms(time_unit or "ms")).round(6).sort_values(kind="stable")
+    ms = (pd.Series(times) * unit_ms(time_unit)).round(6).sort_values(kind="stable")
     if not time_unit and ms.diff().quantile(0.75) < _LEAST_STEP_MS:
         raise InputError(
             f"{table.source}: the frames {some_of(list(ms.index), 3)} cannot be headed in ms. Head "
@@ -137,12 +103,8 @@ def _frame_times(table: Table, time_unit: str | None) -> pd.Series:
     return ms
 
 
-def _wide_samples(
-    table: Table, visit: np.ndarray, ms: pd.Series, codes: Mapping[str, str]
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return each sample's row, time and look. A blank within a trial is a missing sample."""
-    rows = np.tile(table.frame.index, len(ms))
-    looks = _decode(table.source, table.labels_of_all(ms.index), rows, codes).reshape(len(ms), -1).T
+def _wide_samples(table: Table, visit: np.ndarray, ms: pd.Series, looks: np.ndarray) -> Samples:
+    """Give the samples of trials x frames. A blank within a trial is a missing sample."""
     is_filled = looks != _BLANK
     has_begun = np.maximum.accumulate(is_filled, axis=1)
     goes_on = np.maximum.accumulate(is_filled[:, ::-1], axis=1)[:, ::-1]
@@ -151,7 +113,10 @@ def _wide_samples(
     time_ms = ms.to_numpy()[frame]
     twice = row[1:][(np.diff(row) == 0) & (np.diff(time_ms) == 0)]
     table.flag(np.isin(np.arange(len(looks)), twice), lambda _: "two frames have the same time.")
-    return row, time_ms, looks[row, frame]
+    if not len(row):
+        table.fault(None, "every frame is empty.")
+    look = np.where(is_filled, looks, NO_DATA)[row, frame]
+    return Samples(rates(row, time_ms, len(looks)), row, time_ms, look)
 
 
 def _text(table: Table, column: str | None, merge: bool = False) -> pd.Categorical:
@@ -171,7 +136,7 @@ def _identifiers(table: Table, column: str) -> pd.Categorical:
 def _items(table: Table, names: Mapping[str, str]) -> pd.Categorical:
     """Name the target's picture, or else the trial."""
     items = np.asarray(_identifiers(table, names["trial"]), object)
-    if {"side", "left", "right"} <= names.keys() and "item" not in names:
+    if all(names[x] in table for x in ("side", "left", "right")) and names["item"] not in table:
         if find_column(table.frame, "Inversion") is None:
             notify(
                 f"{table.source}: item is the picture on the {names['side']}. Some versions of "
@@ -181,7 +146,7 @@ def _items(table: Table, names: Mapping[str, str]) -> pd.Categorical:
         for role in ("left", "right"):
             pictures = np.asarray(_text(table, names[role]), object)
             items = np.where(side.isin([role, role[0]]) & (pictures != ""), pictures, items)
-    named = np.asarray(_text(table, names.get("item"), merge=True), object)
+    named = np.asarray(_text(table, names["item"], merge=True), object)
     return pd.Categorical(np.where(named != "", named, items))
 
 
@@ -193,7 +158,7 @@ def _distractors(table: Table, names: Mapping[str, str], items: pd.Categorical) 
     left, right = (np.asarray(_text(table, names[x], True), object) for x in ("left", "right"))
     item = pd.Series(items).astype(str).str.casefold().to_numpy()
     is_left, is_right = (item == pd.Series(x).str.casefold().to_numpy() for x in (left, right))
-    side = pd.Series(_text(table, names.get("side"))).astype(str).str.lower()
+    side = pd.Series(_text(table, names["side"])).astype(str).str.lower()
     says_left, says_right = (side.isin([x, x[0]]).to_numpy() for x in ("left", "right"))
     n_agree = (is_left & says_left).sum() + (is_right & says_right).sum()
     if (is_left & says_right).sum() + (is_right & says_left).sum() > n_agree:
@@ -201,104 +166,91 @@ def _distractors(table: Table, names: Mapping[str, str], items: pd.Categorical) 
     return np.select([is_left, is_right, says_left, says_right], [right, left, right, left], "")
 
 
-def _visits(table: Table, names: Mapping[str, str], file: np.ndarray) -> pd.DataFrame:
+def _visits(table: Stack, names: Mapping[str, str]) -> pd.DataFrame:
     """Give each row's child, age and order. An empty cell takes the one value of its fellows."""
-    ages = table.numbers(names.get("age_months", ""))
-    table.flag_cells((ages < 0) | np.isinf(ages), names.get("age_months", ""), "That is no age.")
+    ages = table.numbers(names["age_months"])
+    table.flag_cells((ages < 0) | np.isinf(ages), names["age_months"], "That is no age.")
     visits = pd.DataFrame(
         {
-            "file": file,
+            "session": number_groups(table.file_of(), sessions(table, names)),
             "child": np.asarray(_identifiers(table, names["participant"])),
             "age_months": ages.where(ages != 0).to_numpy(),  # peyecoder's, if it lacks a date
-            "order": pd.Series(_text(table, names.get("order"), merge=True)).astype(str),
+            "order": pd.Series(_text(table, names["order"], merge=True)).astype(str),
         }
     ).replace({"order": {"": None}})
     for column, other in (("order", "age_months"), ("age_months", "order")):
-        for fellows in (["file", "child", other], ["file", "child"]):
+        for fellows in (["session", "child", other], ["session", "child"]):
             values = visits.groupby(fellows, dropna=False)[column]
             only = values.transform("first").where(values.transform("nunique") == 1)
             visits[column] = visits[column].fillna(only)
     return visits
 
 
-def _for_each_onset(table: Table, visit: np.ndarray, numbers: pd.Categorical) -> pd.Categorical:
+def _for_each_onset(table: Table, names: Mapping[str, str], trial: np.ndarray) -> pd.Series:
     """peyecoder exports a trial once for each of its critical onsets. Name those apart."""
-    onsets = pd.Series(
-        _text(
-            table,
-            find_column(table.frame, "CritOnset") or find_column(table.frame, "Critical Onset"),
-        )
-    ).astype(str)
-    names = pd.Series(numbers).astype(str)
-    keys = [visit, names]
-    has_several = onsets.groupby(keys).transform("nunique") > 1
-    return pd.Categorical(names.mask(has_several, names + " at " + onsets))
+    column = find_column(table.frame, "CritOnset") or find_column(table.frame, "Critical Onset")
+    onsets = pd.Series(_text(table, column)).astype(str)
+    if not column and names["time"] in table and (clock := find_column(table.frame, "Time")):
+        own, centred = (table.numbers(x).reset_index(drop=True) for x in (clock, names["time"]))
+        zero = (own - centred).where(~(own.groupby(trial).diff() > 0)).groupby(trial).ffill()
+        onsets = zero.map("{:.0f}".format)
+    numbers = pd.Series(_identifiers(table, names["trial"])).astype(str)
+    return numbers.mask(onsets.groupby(trial).transform("nunique") > 1, numbers + " at " + onsets)
 
 
-def read_coded(
-    table: Table,
-    names: Mapping[str, str],
-    codes: Mapping[str, str],
-    time_unit: str | None,
-    file: np.ndarray,
-    lines: np.ndarray,
-) -> list[Samples]:
-    """Read either form, and give each file's samples. `file` and `lines` say where each row stood.
-
-    `participant` is the child, until `visits.py` has seen every file.
-    """
-    repeats = table.labels(names["participant"], required=False) == names["participant"]
-    table.flag(repeats, lambda _: "this is the header again. Give the file as it was saved.")
-    refuse(table.faults)
-    visits, numbers = _visits(table, names, file), _identifiers(table, names["trial"])
-    visit = visits.groupby(["file", *VISIT], sort=False, dropna=False).ngroup().to_numpy()
-    numbers = _for_each_onset(table, visit, numbers)
-    if "time" in names:
-        trial = number_groups(visit, numbers)
-        time_ms, _, _ = read_times(table, names, trial, time_unit)
-        cells = table.labels(names["aoi"], required=False)
-        row, look = np.arange(len(trial)), _decode(table.source, cells, table.frame.index, codes)
-        used = {names["time"], names["aoi"], "Time", "Response"}
-    else:
-        trial = np.arange(len(visit))
-        ms = _frame_times(table, time_unit)
-        row, time_ms, look = _wide_samples(table, visit, ms, codes)
-        used = set(ms.index)
-    if not len(row):
-        table.fault(None, "every frame is empty.")
-
-    def of_each_trial(labels: pd.Categorical, column: str) -> pd.Series:
-        rows, differs = rows_with_value(labels, trial)
-        table.flag_cells(differs, column, "Other rows of its trial say otherwise.")
-        return pd.Series(labels[rows]).astype(str)
-
-    refuse(table.faults)
-    first = first_rows(trial)
-    visits = visits.iloc[first].reset_index(drop=True)
-    trials = {"participant": visits.child, "trial": pd.Series(numbers[first]).astype(str)}
-    items = _items(table, names)
-    trials["item"] = pd.Series(items[first]).astype(str)
-    trials["child"] = visits.child
-    trials |= {role: visits[role] for role in ("age_months", "order") if role in names}
-    for role in (role for role in ("dataset", "condition") if role in names):
-        trials[role] = of_each_trial(_text(table, names[role], merge=True), names[role])
-    used |= {names[role] for role in (*trials, "item") if role in names}
-    notes = _text(table, names.get("excluded"))
+def _notes(table: Table, names: Mapping[str, str], trial: np.ndarray) -> pd.Series:
+    notes = _text(table, names["notes"])
     notes = pd.Series(notes[rows_with_value(notes, trial)[0]]).astype(str)
     if find_column(table.frame, "Inversion") and (notes != "").any():
         notify(
-            f"{table.source} is peyecoder's, which exports only the "
-            "trials that the lab kept. So its notes exclude none."
+            f"{table.source} is peyecoder's, which exports only the trials that the lab kept. So "
+            "its notes exclude none."
         )
-        notes = pd.Series("", notes.index)
-    trials["excluded"] = notes != ""
-    trials |= constant_columns(table, used | set(trials), trial)
-    if own := names.get("distractor") or find_column(trials, "distractor"):
-        trials["distractor"] = pd.Series(_text(table, own)[first]).astype(str)
-    elif {"left", "right"} <= names.keys():
-        trials["distractor"] = pd.Series(_distractors(table, names, items)[first], dtype=str)
+        return pd.Series("", notes.index)
+    return notes
+
+
+def read_coded(table: Stack, options: SampleOptions) -> Part:
+    """Read either form. `participant` is the child, until `visits.py` has seen every file."""
+    names = _columns(table, options)
+    repeats = table.labels(names["participant"], required=False) == names["participant"]
+    table.flag(repeats, lambda _: "this is the header again. Give the file as it was saved.")
     refuse(table.faults)
-    look = np.where(look == _BLANK, NO_DATA, look)
-    coding = pd.DataFrame({"note": notes, "row": lines[first]})
-    samples = Samples(pd.DataFrame(trials), trial[row], time_ms, look, coding=coding)
-    return [samples.select(file[first] == number) for number in np.unique(file)]
+    visits = _visits(table, names)
+    visit = visits.groupby(list(visits), sort=False, dropna=False).ngroup().to_numpy()
+    numbers = _for_each_onset(
+        table, names, number_groups(visit, _identifiers(table, names["trial"]))
+    )
+    if is_long := names["time"] in table and names["aoi"] in table:
+        trial = attempts(table, names, number_groups(visit, pd.Categorical(numbers)), options)
+        look, codes = _decode(table, table.labels(names["aoi"], required=False), options.codes)
+        used = {names["time"], names["aoi"], "Time", "Response"}
+    else:
+        trial, ms = np.arange(len(visit)), _frame_times(table, options.time_unit)
+        look, codes = _decode(table, table.labels_of_all(ms.index), options.codes)
+        samples_of, used = (
+            _wide_samples(table, visit, ms, look.reshape(len(ms), -1).T).select,
+            {*ms.index},
+        )
+
+    first, items = first_rows(trial), _items(table, names)
+    visits = visits.iloc[first].reset_index(drop=True)
+    own = {"participant": visits.child, "trial": numbers[first].reset_index(drop=True)}
+    own |= {"item": pd.Series(items[first]).astype(str), "child": visits.child}
+    own |= {role: visits[role] for role in ("age_months", "order") if names[role] in table}
+    for role in (role for role in ("child", "dataset", "condition") if names[role] in table):
+        labels = _text(table, names[role], merge=True)
+        rows, differs = rows_with_value(labels, trial)
+        table.flag_cells(differs, names[role], "Other rows of its trial say otherwise.")
+        own[role] = pd.Series(labels[rows]).astype(str)
+    used |= {names[role] for role in own}
+    own["excluded"] = pd.Series(False, visits.index)  # until every file's notes are known
+    trials, facts = described(table, names, trial, own, used, options)
+    if names["distractor"] in table:
+        trials["distractor"] = pd.Series(_text(table, names["distractor"])[first]).astype(str)
+    elif names["left"] in table and names["right"] in table:
+        trials["distractor"] = pd.Series(_distractors(table, names, items)[first], dtype=str)
+    if is_long:
+        look = np.where(look == _BLANK, NO_DATA, look)
+        samples_of = Rows(table, names, options.time_unit, trial, look, visits.child).samples_of
+    return Part(ICHART, trials, facts.assign(note=_notes(table, names, trial)), codes, samples_of)

@@ -5,19 +5,18 @@ that fits none is refused, since a guess would decide the scores.
 """
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import NamedTuple
 
 from ..._io.cells import MISSING
 from ..._io.headers import header_key
 
-LOOKS = ["target", "distractor", "other", "missing"]
-TARGET, DISTRACTOR, OTHER, NO_DATA = range(4)
 PICTURE = "picture"  # the target in some trials, and perhaps the distractor in others
+NO_AREA = "no area"  # neither picture where the eyes were found, and else missing
 
 _NO_LOOK = """missing TrackLoss lost invalid blink NoData away LookAway NotLooking off offscreen
 NoFace NoBabyFace EyesNotFound Unclassified -1""".split()  # noqa: SIM905
-_ELSEWHERE = ["other", "centre", "center", "elsewhere", "outside", "background", "neither", "none"]
+_ELSEWHERE = ["other", "centre", "center", "elsewhere", "outside", "background", "neither"]
 _RIVALS = ["distractor", "distracter", "nontarget", "foil"]
 _OPPOSITES = [{"left", "right"}, {"l", "r"}, {"top", "bottom"}, {"animate", "inanimate"}]
 
@@ -27,8 +26,9 @@ class Study(NamedTuple):
 
     codes: Mapping[str, str]
     pictures: set[str]  # those that some trial names, as its target or its distractor
-    names_distractors: bool
-    beside_distractor: set[str]  # labels in a trial whose one distractor is seen too
+    tells_loss: bool  # a column says whether the eyes were found
+    names_distractors: bool = False
+    beside_distractor: Collection[str] = ()  # labels in a trial whose one distractor is seen too
 
 
 class Decision(NamedTuple):
@@ -45,8 +45,8 @@ def _quoted(words: list[str]) -> str:
     return ", ".join(f"`{word}`" for word in words)
 
 
-def _is_no_look(label: str) -> bool:
-    return not re.search(r"[^\W_]", label) or _is_among(label, [*MISSING, *_NO_LOOK])
+def _is_blank(label: str) -> bool:
+    return not re.search(r"[^\W_]", label) or _is_among(label, MISSING)
 
 
 def _if(meaning: str, fits: Callable[[str, Study], bool]) -> Callable[[str, Study], str | None]:
@@ -70,9 +70,19 @@ DECISIONS = [
         _quoted(_RIVALS), "The distractor", _if("distractor", lambda x, _: _is_among(x, _RIVALS))
     ),
     Decision(
-        f"Empty, `NA`, `NaN`, a sign such as `.` or `-`, {_quoted(_NO_LOOK)}",
+        "Empty, `NA`, `NaN`, or a sign such as `.` or `-`",
+        "Neither picture where a column says that the eyes were found, and else missing",
+        _if(NO_AREA, lambda label, _: _is_blank(label)),
+    ),
+    Decision(
+        "`none`",
+        "The same, if there is such a column. If not, the command asks",
+        _if(NO_AREA, lambda label, study: label == "none" and study.tells_loss),
+    ),
+    Decision(
+        _quoted(_NO_LOOK),
         "Missing: it counts as track loss",
-        _if("missing", lambda label, _: _is_no_look(label)),
+        _if("missing", lambda label, _: _is_among(label, _NO_LOOK)),
     ),
     Decision(
         _quoted(_ELSEWHERE), "Neither picture", _if("other", lambda x, _: _is_among(x, _ELSEWHERE))
@@ -93,5 +103,5 @@ DECISIONS = [
 
 
 def meaning_of(label: str, study: Study) -> str | None:
-    """Give one of `LOOKS`, or `PICTURE`, or None if nothing settles it."""
+    """Give one of `LOOKS`, `PICTURE` or `NO_AREA`, or None if nothing settles it."""
     return next(filter(None, (row.decide(label, study) for row in DECISIONS)), None)

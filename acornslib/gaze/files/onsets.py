@@ -1,4 +1,4 @@
-"""An onset for each trial: counting from it, and cutting a whole session into trials by it."""
+"""A trial's onset and end: counting its times from the onset, and cutting a session into trials."""
 
 import re
 from collections.abc import Mapping
@@ -6,142 +6,145 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from ..._io.cells import Table
-from ..._io.headers import find_column
-from ...errors import InputError, notify, refuse, some_of, suggest
-from ..options import Reading
+from ..._io.stacks import Stack
+from ...errors import InputError, notify, refuse, some_of
+from ..options import LEAST_ONSET_MS, SampleOptions, unit_ms
 from ..samples import Samples
-from .clocks import unit_ms
+from .clocks import times_in
+from .parts import number_groups, sessions, time_column
 from .sheets import Sheet
 
-LEAD_MS = 2000  # of a session before each onset are that trial's baseline
-_LEAST_ONSET_MS = 150  # no word starts so soon after its clock does, unless at 0
+LEAD_MS = 2000  # of a session before each onset are that trial's baseline, unless that is set
 _LATE_START_MS = 1000  # a trial's samples may start so long after its word
 
 
-def _in_ms(
-    source: str, onsets: np.ndarray, first: np.ndarray, last: np.ndarray, reading: Reading
-) -> np.ndarray:
-    """Onsets are in ms, or in the clock's own unit. The column's name or the samples must tell."""
-    column, own = str(reading.onset_ms), reading.time_unit or "ms"
+def _unit_of(
+    source: str, option: str, times: np.ndarray, spans: pd.DataFrame, options: SampleOptions
+) -> float:
+    """A column of times is in ms, or in the clock's own unit. Its name or the samples must tell."""
+    column, own = getattr(options, option), options.time_unit or "ms"
     ending = re.findall(r"[A-Z]?[a-z]+|[A-Z]+|$", column)[-2:][0].lower()
     is_named_own = own != "ms" and ending in ("s", "sec", "seconds", "us", "frame", "frames")
     units = ["ms"] if ending == "ms" else [own] if is_named_own else list({"ms": 0, own: 0})
+    first, last = spans["first"].to_numpy(), spans["last"].to_numpy()
+    latest = last if option == "onset_ms" else 2 * last - first  # the samples may stop early
 
     def fits(unit: str) -> bool:
-        ms = onsets * unit_ms(unit)
-        is_too_soon = ending != "ms" and 0 < np.median(ms) < _LEAST_ONSET_MS
-        return not is_too_soon and ((ms >= first - _LATE_START_MS) & (ms < last)).mean() >= 0.5
+        ms = times * unit_ms(unit)
+        is_too_soon = ending != "ms" and 0 < np.nanmedian(ms) < LEAST_ONSET_MS
+        return not is_too_soon and ((ms >= first - _LATE_START_MS) & (ms < latest)).mean() >= 0.5
 
-    fitting = list(filter(fits, units)) if onsets.any() else ["ms"]
+    fitting = list(filter(fits, units)) if np.nan_to_num(times).any() else ["ms"]
     if len(fitting) != 1:
         raise InputError(
-            f"{source}: {column} runs from {onsets.min():g} to {onsets.max():g}, and the samples "
-            f"from {first.min():g} to {last.max():g} ms. Are the onsets on the same clock, and in "
-            "which unit? To settle the unit, end the column's name in _ms, or for that of "
-            "--time-unit in _s, _us or _frames."
+            f"{source}: {column} runs from {np.nanmin(times):g} to {np.nanmax(times):g}, and the "
+            f"samples from {np.nanmin(first):g} to {np.nanmax(last):g} ms. Is it on the same "
+            "clock, and in which unit? To settle the unit, end the column's name in _ms, or for that "
+            "of --time-unit in _s, _us or _frames."
         )
     if len(units) > 1:
         notify(f"{column} was read in the unit {fitting[0]}, since only that fits the samples.")
-    return (onsets * unit_ms(fitting[0])).round(6)
+    return unit_ms(fitting[0])
 
 
-def _column(table: Table, reading: Reading) -> str:
-    if not (name := find_column(table.frame, str(reading.onset_ms))):
-        raise InputError(
-            f"onset_ms is {reading.onset_ms!r}, but must be a number, or a column with one value "
-            f"for each trial of {table.source}. {suggest(reading.onset_ms, table.frame)}"
+def _refuse_trials(source: str, trials: pd.DataFrame, is_wrong: np.ndarray, fault: str) -> None:
+    if len(wrong := trials[is_wrong]):
+        listed = some_of((wrong.trial + " of " + wrong.participant).tolist(), 8)
+        raise InputError(f"{source}: {fault} for trial {listed}. Mend that, or exclude the trial.")
+
+
+def from_onsets(
+    samples: Samples, trials: pd.DataFrame, facts: pd.DataFrame, source: str, options: SampleOptions
+) -> Samples:
+    """Count the times from the word's onset, and drop what comes after a trial's end."""
+    bounds = samples.bounds()
+    has_rows = np.flatnonzero(np.diff(bounds))
+    own = {
+        "first": samples.time_ms[bounds[has_rows]],
+        "last": samples.ends(bounds[has_rows + 1] - 1),
+    }
+    spans = pd.DataFrame(own, has_rows).reindex(trials.index)
+
+    def in_ms(option: str) -> np.ndarray:
+        times = facts[option].to_numpy()
+        _refuse_trials(
+            source, trials, ~np.isfinite(times), f"{getattr(options, option)} is no number"
         )
-    return name
+        return (times * _unit_of(source, option, times, spans, options)).round(6)
 
-
-def from_onsets(samples: Samples, source: str, reading: Reading) -> Samples:
-    """Count the times from the word's onset."""
-    if not isinstance(reading.onset_ms, str):
-        return samples._replace(time_ms=samples.time_ms - reading.onset_ms)
-    trials = Table(samples.trials, source)
-    onsets = trials.numbers(_column(trials, reading)).to_numpy()
-    if len(lacking := samples.trials[~np.isfinite(onsets)]):
-        listed = some_of((lacking.trial + " of " + lacking.participant).tolist(), 8)
-        raise InputError(
-            f"{source}: {reading.onset_ms} is no number for trial {listed}. Give each an onset, "
-            "even if you then leave it out with --exclude."
+    onsets = np.broadcast_to(
+        in_ms("onset_ms") if isinstance(options.onset_ms, str) else options.onset_ms, len(trials)
+    )
+    if onsets.any():
+        time_ms = samples.time_ms - onsets[samples.trial]
+        samples = samples._replace(time_ms=time_ms.round(6, out=time_ms))
+    if options.end_ms is None:
+        return samples._replace(
+            clocks=samples.clocks.assign(end_ms=np.where(facts.is_cut, np.nan, np.inf))
         )
-    first, last = np.full(len(onsets), np.inf), np.full(len(onsets), -np.inf)
-    np.minimum.at(first, samples.trial, samples.time_ms)
-    n_samples = 0 if samples.length is None else samples.length
-    np.maximum.at(last, samples.trial, samples.time_ms + samples.step_ms * n_samples)
-    onsets = _in_ms(source, onsets, first, last, reading)
-    return samples._replace(time_ms=(samples.time_ms - onsets[samples.trial]).round(6))
+    ends = np.broadcast_to(
+        in_ms("end_ms") - onsets if isinstance(options.end_ms, str) else options.end_ms, len(trials)
+    )
+    _refuse_trials(source, trials, ends <= 0, f"{options.end_ms} is not after the onset")
+    n_within = samples.n_before(ends[samples.trial])
+    length = None if samples.length is None else n_within
+    samples = samples._replace(clocks=samples.clocks.assign(end_ms=ends), length=length)
+    return samples.of_rows(n_within > 0)
 
 
 def _trials_of(
-    sheet: Table, pairs: pd.DataFrame, spans: pd.DataFrame, reading: Reading
+    sheet: Stack, pairs: pd.DataFrame, spans: pd.DataFrame, options: SampleOptions
 ) -> pd.DataFrame:
     """Give each pair of a session and a row of the sheet its `onset`, `number` and `end`."""
-    column = _column(sheet, reading)
-    onsets = sheet.numbers(column).to_numpy()
-    is_used = np.isin(np.arange(len(onsets)), pairs.row)
-    sheet.flag_cells(is_used & ~np.isfinite(onsets), column, "Each trial needs an onset.")
+    column, trials = time_column(sheet, options, "onset_ms"), pairs.merge(spans, on="group")
+    onsets = times_in(sheet, column, options.time_unit)[trials.row]
     refuse(sheet.faults)
-    trials = pairs.merge(spans, on="group")
-    first, last = trials["min"].to_numpy(), trials["max"].to_numpy()
-    trials["onset"] = _in_ms(sheet.source, onsets[trials.row], first, last, reading)
-    trials = trials.sort_values(["session", "onset"], kind="stable")
-    if (is_twice := trials.duplicated(["session", "onset"])).any():
-        advice = "Another trial has that onset. Should a column say whose trial each is?"
-        sheet.flag_cells(np.isin(np.arange(len(onsets)), trials.row[is_twice]), column, advice)
-        refuse(sheet.faults)
-    each = trials.groupby("session").onset
-    waits = each.shift(-1) - trials.onset
-    longest = waits.groupby(trials.session).transform("max").fillna(np.inf)
-    return trials.assign(number=each.cumcount() + 1, end=trials.onset + waits.fillna(longest))
+    trials["onset"] = (onsets * _unit_of(sheet.source, "onset_ms", onsets, trials, options)).round(
+        6
+    )
+    trials["number"] = trials.groupby("session").onset.rank(method="first", na_option="bottom")
+    trials = trials.sort_values(["session", "number"], kind="stable")
+    is_twice = trials.duplicated(["session", "onset"]) & trials.onset.notna()
+    advice = "Another trial has that onset. Should a column say whose trial each is?"
+    sheet.flag_cells(np.isin(np.arange(len(sheet.frame)), trials.row[is_twice]), column, advice)
+    refuse(sheet.faults)
+    return trials.assign(end=trials.groupby("session").onset.shift(-1).fillna(np.inf))
 
 
-def cut(table: Table, sheet: Sheet, names: Mapping[str, str], reading: Reading) -> Table:
+def cut(table: Stack, sheet: Sheet, names: Mapping[str, str], options: SampleOptions) -> Stack:
     """Give each trial the rows from `LEAD_MS` before its onset to the next one, with its columns.
 
-    So a row near an onset may serve two trials. The last trial is as long as the longest other.
+    So a row near an onset may serve two trials. Every trial gets a row, so that it is counted.
+    Where a session's clock is broken, its trials get the rows that show that, for `Rows` to refuse.
     """
-    shared = sheet.shared(table, {"participant": names["participant"]})
-    group, pairs = sheet.matches(table, shared)
-    time = table.numbers(names["time"]).to_numpy() * unit_ms(reading.time_unit or "ms")
-    table.flag_cells(~np.isfinite(time), names["time"], "Each sample needs a time.")
+    keys = {x: y for x, y in sheet.shared(table, names).items() if x != names["excluded"]}
+    group, pairs = sheet.matches(table, keys)
+    time = (times_in(table, names["time"], options.time_unit) * unit_ms(options.time_unit)).round(6)
     child = table.labels(names["participant"], merge=True)
+    session = number_groups(group, child, sessions(table, names))
     refuse(table.faults)
-    session = group.astype(np.int64) * len(child.categories) + child.codes
     order = np.argsort(session, kind="stable")
-    session, time = session[order], time[order].round(6)
-    goes_back = np.zeros(len(time), bool)
-    goes_back[order[1:]] = (time[1:] < time[:-1]) & (session[1:] == session[:-1])
-    advice = "The clock goes back. If it starts anew in each trial, give --columns trial:NAME."
-    table.flag_cells(goes_back, names["time"], advice)
-    refuse(table.faults)
-
-    starts = np.flatnonzero(np.diff(session, prepend=-1))
-    stops = np.append(starts[1:], len(time))
-    spans = pd.DataFrame(
-        {"group": group[order[starts]], "min": time[starts], "max": time[stops - 1]}
-    )
-    trials = _trials_of(sheet.read([]), pairs, spans.reset_index(names="session"), reading)
+    rows_of = np.split(order, np.flatnonzero(np.diff(session[order])) + 1)
+    spans = pd.Series(time).groupby(session).agg(first="min", last="max").rename_axis("session")
+    spans["group"] = group[[rows[0] for rows in rows_of]]
+    trials = _trials_of(sheet.read(), pairs, spans.reset_index(), options)
+    lead_ms = max(LEAD_MS, -(getattr(options, "baseline_ms", None) or [0])[0])
     # A look may start before its trial does, and be ended by a row after it.
-    n_before = int(bool({"end", "duration"} & names.keys()))
-    n_after = int(names.get("end") == "next")
+    n_before, n_after = bool({"end", "duration"} & names.keys()), names.get("end") == "next"
     parts = []
-    for each, onset, end in zip(trials.session, trials.onset, trials.end, strict=True):
-        rows = slice(starts[each], stops[each])
-        first, stop = np.searchsorted(time[rows], [onset - LEAD_MS, end])
-        parts.append(order[rows][max(0, first - n_before) : stop + n_after])
-    sizes = np.array(list(map(len, parts)))
-    if unseen := [f"{x:g}" for x in trials.onset[sizes == 0]]:
-        notify(f"{table.source} has no samples for the trials that start at {some_of(unseen, 8)}.")
-    taken, columns = np.concatenate(parts), sheet.others(shared)
-    frame = table.frame.iloc[taken]
-    if own := find_column(columns, names["trial"]):
-        columns[names["trial"]] = columns.pop(own)
-    else:
-        numbers = np.repeat(trials.number.to_numpy(np.int32), sizes)
-        frame = frame.assign(**{names["trial"]: pd.Categorical(numbers)})
-    origins = {name: x._replace(positions=x.positions[taken]) for name, x in table.origins.items()}
-    table = Table(frame, table.source, table.delimiter, origins=origins)
-    return sheet.added_to(table, np.repeat(trials.row.to_numpy(np.int32), sizes), columns)
+    for each, own in trials.groupby("session"):
+        rows, times = rows_of[each], time[rows_of[each]]
+        starts = (np.searchsorted(times, own.onset - lead_ms) - n_before).clip(0, len(rows) - 1)
+        stops = np.maximum(np.searchsorted(times, own.end) + n_after, starts + 1)
+        if len(broken := np.flatnonzero(~(np.diff(times) >= 0))):
+            starts[:], stops[:] = broken[0], broken[0] + 2
+        parts += [rows[start:stop] for start, stop in zip(starts, stops, strict=True)]
+    sizes, taken = list(map(len, parts)), np.concatenate(parts)
+    if n_unused := (np.bincount(taken, minlength=len(time)) == 0).sum():
+        notify(f"{table.source}: {n_unused:,} rows lie in no trial of {sheet.read().source}.")
+    rows = np.repeat(trials.row.to_numpy(np.int32), sizes)
+    table = sheet.added_to(table.take(taken), rows, names, keys)
+    if names["trial"] in table:
+        return table
+    numbers = np.repeat(trials.number.to_numpy(np.int32), sizes)
+    return table.with_columns({names["trial"]: pd.Categorical(numbers)})

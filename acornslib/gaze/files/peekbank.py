@@ -62,7 +62,7 @@ def datasets_in(source: str) -> list[str] | None:
     return [name]
 
 
-def read_dataset(name: str) -> Samples:
+def read_dataset(name: str) -> tuple[pd.DataFrame, Samples]:
     data = _load(f"datasets/{name}.json")
     visits = pd.DataFrame(data["admins"], columns=["participant", "age_months", "child"])
     shown = pd.DataFrame(data["trials"], columns=["trial", "position", "type", "excluded"])
@@ -83,8 +83,8 @@ def read_dataset(name: str) -> Samples:
     look, length = np.array(list(itertools.chain.from_iterable(runs.looks))).T
     n_earlier = pd.Series(length).groupby(trial).cumsum().to_numpy() - length
     time_ms = runs.start_ms.to_numpy()[trial] + PEEKBANK_STEP_MS * n_earlier
-    is_excluded = trials.excluded.to_numpy()
-    return Samples(trials, trial, time_ms, look, length, PEEKBANK_STEP_MS, is_excluded)
+    clocks = pd.DataFrame({"step_ms": PEEKBANK_STEP_MS, "is_even": True}, trials.index)
+    return trials, Samples(clocks, trial.astype(np.int32), time_ms, look.astype(np.int8), length)
 
 
 def peekbank_datasets() -> pd.DataFrame:

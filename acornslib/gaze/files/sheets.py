@@ -1,55 +1,55 @@
 """A lab's sheet of trials or of children, joined to the looks on the columns that they share.
 
-Such sheets hold birthdays and notes on health, and a report shows notices. So no notice quotes
-more of a sheet than the name by which a row is joined.
+Such sheets hold birthdays and notes on health. So no notice quotes more of a sheet than the names
+by which a row is joined.
 """
 
-import functools
 import re
 import warnings
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import union_categoricals
 
-from ..._io.cells import Origin, Table, same_name
+from ..._io.cells import MISSING, Origin, same_name
 from ..._io.headers import find_column
+from ..._io.stacks import Stack
 from ..._io.tables import read_table, table_of
 from ...errors import InputError, Notice, notify, refuse, some_of
-from ..options import SheetSource
-from ..samples import first_rows, number_groups
+from ..options import SampleOptions, Source
+from .layouts import DESCRIBING, HINTS, Layout
+from .parts import first_rows, number_groups
 
-_KEYS = ["participant", "child", "trial", "item"]  # a sheet may head its columns by these roles
+_NAMING = ["participant", "child", "session", "trial"]
 _MOST_NAMED = 12  # rows
 
 
-@functools.lru_cache(16)  # a sheet is joined to one file after another
-def _spelt(names: tuple[str, ...]) -> tuple[list[str], list[str]]:
-    """Give the names folded, and as numbers: a spreadsheet saves `007` as `7`."""
+def _comparable(ours: pd.Index, theirs: pd.Index) -> tuple[np.ndarray, np.ndarray]:
+    """Number two columns' names alike. A spreadsheet saves `007` as `7`, so that is one name."""
 
     def as_number(name: str) -> str:
         is_number = re.fullmatch(r"\d{1,12}([.,]\d+)?", name)
         return f"{float(name.replace(',', '.')):.15g}" if is_number else name
 
-    folded = [same_name(name) for name in names]
-    return folded, list(map(as_number, folded))
+    names = [[same_name(name) for name in each] for each in (ours, theirs)]
+    numbers = [list(map(as_number, each)) for each in names]
+    merges_none = all(len(set(a)) == len(set(b)) for a, b in zip(names, numbers, strict=True))
+    first, second = numbers if merges_none else names
+    codes = pd.factorize(np.array([*first, *second], object))[0]
+    return codes[: len(first)], codes[len(first) :]
 
 
-def _comparable(ours: pd.Index, theirs: pd.Index) -> list[list[str]]:
-    """Spell two columns' names alike: as numbers, unless that makes two names one."""
-    spellings = [_spelt(tuple(each.tolist())) for each in (ours, theirs)]
-    merges_none = all(len(set(names)) == len(set(numbers)) for names, numbers in spellings)
-    return [numbers if merges_none else names for names, numbers in spellings]
-
-
-def _listed(table: Table, positions: Sequence[int], columns: Sequence[str]) -> str:
+def _listed(table: Stack, positions: Sequence[int], columns: Sequence[str]) -> str:
     """Name some rows by these columns."""
 
     def name_of(position: int) -> str:
         cells = ", ".join(f"{name} {str(table.frame[name].iloc[position])!r}" for name in columns)
-        return f"{cells} (row {table.frame.index[position]})".strip()
+        (file,), (row,) = table.places([position])
+        return f"{cells} ({f'{file}, ' * (len(table.files) > 1)}row {row})".strip()
 
     names = [name_of(x) if n < _MOST_NAMED else "" for n, x in enumerate(positions)]
     return some_of(names, _MOST_NAMED)
@@ -58,110 +58,150 @@ def _listed(table: Table, positions: Sequence[int], columns: Sequence[str]) -> s
 class Sheet:
     """A sheet is read when the looks' columns are known, since those tell its header."""
 
-    def __init__(self, source: SheetSource, of: str, known: Sequence[str]) -> None:
+    def __init__(self, source: Source, of: str, known: Sequence[str]) -> None:
         self._source, self._of, self._known = source, of, known
-        self._table: Table | None = None
+        self._table: Stack | None = None
         self._columns: dict[str, pd.Categorical] = {}
         self._matched: set[int] = set()  # the positions of the rows that have looks
-        self._key: list[str] = []  # the column that names a row
+        self._keys: list[str] = []  # the columns that name a row
 
-    def read(self, hints: Sequence[str]) -> Table:
+    def read(self, hints: Sequence[str] = ()) -> Stack:
         if self._table is None:
             if isinstance(self._source, pd.DataFrame):
-                self._table = table_of(self._source, self._known)
-                self._table.source = f"The sheet of {self._of}"
+                table = table_of(self._source, self._known)
+                table.source = f"The sheet of {self._of}"
             else:
-                path, known = Path(self._source), self._known
-                self._table = read_table(
-                    path, required=[], optional=known, hints=hints, is_private=True
-                )
+                path, known, hints = Path(self._source), self._known, [*hints, *HINTS]
+                table = read_table(path, required=[], optional=known, hints=hints, is_private=True)
+            self._table = Stack.of(table)
         return self._table
-
-    def shared(self, table: Table, roles: Mapping[str, str]) -> dict[str, str]:
-        """Give the sheet's column for each of the looks'. It may use a role's name: `trial`."""
-        sheet = self.read([*table.frame, *roles])
-        found = {name: find_column(sheet.frame, name) for name in table.frame}
-        for role, name in [*roles.items(), ("child", roles["participant"])]:
-            if name in table and not found[name] and not find_column(table.frame, role):
-                found[name] = find_column(sheet.frame, role)
-        return {ours: theirs for ours, theirs in found.items() if theirs}
-
-    def matches(self, table: Table, shared: Mapping[str, str]) -> tuple[np.ndarray, pd.DataFrame]:
-        """Group the looks' rows by the shared columns, and pair each `group` with each `row`."""
-        sheet, group = self.read([]), np.zeros(len(table.frame), np.int32)
-        labels = [table.labels(name, required=False) for name in shared]
-        for each in labels:
-            group = number_groups(group, each)
-        first = first_rows(group)
-        groups = pd.DataFrame({"group": range(len(first)), "all": 0})
-        rows = pd.DataFrame({"row": range(len(sheet.frame)), "all": 0})
-        for n, (ours, name) in enumerate(zip(labels, shared.values(), strict=True)):
-            theirs = self._column(name)
-            our_keys, their_keys = _comparable(ours.categories, theirs.categories)
-            numbers = pd.factorize(np.array([*our_keys, *their_keys], object))[0]
-            groups[n] = numbers[ours.codes[first]]
-            rows[n] = numbers[len(our_keys) :][theirs.codes[rows.row]]
-            rows = rows[rows[n].isin(groups[n])]  # one child's file needs little of the sheet
-        pairs = groups.merge(rows, how="left")[["group", "row"]]
-        if len(lacking := first[pairs.group[pairs.row.isna()]]):
-            raise InputError(
-                f"{sheet.source} has no row for {_listed(table, list(lacking), list(shared))} of "
-                f"{table.source}. The two are joined on {', '.join(shared)}: add the rows, or "
-                "rename a column that is not meant for that. To leave some out, mark them in a "
-                "column, and give --exclude COLUMN=VALUE."
-            )
-        self._key = list(shared.values())[:1]
-        self._matched.update(pairs.row)
-        return group, pairs
 
     def _column(self, name: str) -> pd.Categorical:
         """Read a column once, for all the files that it serves."""
         if name not in self._columns:
             with warnings.catch_warnings(action="ignore", category=Notice):  # they quote cells
-                self._columns[name] = self.read([]).labels(name, required=False, merge=True)
+                self._columns[name] = self.read().labels(name, required=False, merge=True)
         return self._columns[name]
 
-    def added_to(self, table: Table, rows: np.ndarray, names: Mapping[str, str]) -> Table:
-        """Give each row of the looks the cells of one of the sheet's. `names` maps ours to its."""
-        frame = table.frame.assign(**{x: self._column(name)[rows] for x, name in names.items()})
-        origins = {x: Origin(self.read([]), name, rows) for x, name in names.items()}
-        return Table(frame, table.source, table.delimiter, origins=table.origins | origins)
+    def shared(self, table: Stack, names: Mapping[str, str]) -> dict[str, str]:
+        """Give the sheet's column for each of the looks'. It may be headed by a role: `trial`."""
+        sheet = self.read(list(table.frame))
+        found = {name: find_column(sheet.frame, name) for name in table.frame}
+        roles = {role: names[role] for role in [*_NAMING, *DESCRIBING] if role in names}
+        for role, name in [*roles.items(), ("child", names["participant"])]:
+            theirs = find_column(sheet.frame, role)
+            if name in table and not found[name] and theirs not in found.values():
+                found[name] = theirs
+        return {ours: theirs for ours, theirs in found.items() if theirs}
 
-    def others(self, shared: Mapping[str, str]) -> dict[str, str]:
-        return {name: name for name in self.read([]).frame if name not in shared.values()}
+    def keys(self, shared: Mapping[str, str], names: Mapping[str, str]) -> dict[str, str]:
+        """Join on the columns that name a child or a trial, or on all if those leave a choice."""
+        naming = {x: shared[x] for x in map(names.get, _NAMING) if x in shared}
+        rows = pd.DataFrame({name: self._column(name) for name in naming.values()})
+        if naming and not rows.duplicated().any():
+            return naming
+        return {ours: theirs for ours, theirs in shared.items() if ours != names["excluded"]}
 
-    def joined(self, table: Table, roles: Mapping[str, str]) -> Table:
+    def matches(self, table: Stack, keys: Mapping[str, str]) -> tuple[np.ndarray, pd.DataFrame]:
+        """Group the looks' rows by some columns, and pair each `group` with each `row`."""
+        sheet, labels = self.read(), [table.labels(name, required=False) for name in keys]
+        group = number_groups(np.zeros(len(table.frame), np.int32), *labels)
+        first = first_rows(group)
+        groups = pd.DataFrame({"group": range(len(first)), "all": 0})
+        rows = pd.DataFrame({"row": range(len(sheet.frame)), "all": 0})
+        for n, (ours, theirs) in enumerate(
+            zip(labels, map(self._column, keys.values()), strict=True)
+        ):
+            our_numbers, their_numbers = _comparable(ours.categories, theirs.categories)
+            groups[n], rows[n] = our_numbers[ours.codes[first]], their_numbers[theirs.codes]
+        pairs = groups.merge(rows, how="left")[["group", "row"]]
+        if len(lacking := first[pairs.group[pairs.row.isna()]]):
+            raise InputError(
+                f"{sheet.source} has no row for {_listed(table, list(lacking), list(keys))} of "
+                f"{table.source}. The two are joined on {', '.join(keys)}: add the rows, or "
+                "rename a column that is not meant for that. To leave some out, mark them in a "
+                "column, and give --exclude COLUMN=VALUE."
+            )
+        self._keys = list(keys.values())
+        self._matched.update(pairs.row)
+        return group, pairs
+
+    def _merged(self, table: Stack, rows: np.ndarray, ours: str, theirs: str, role: str) -> Stack:
+        """Take a column that both have. Either may exclude a trial; in all else they must agree."""
+        own, other = table.labels(ours, required=False), self._column(theirs)[rows]
+        blanks = [*MISSING, *["0", "0.0"] * (role == "age_months")]  # as peyecoder has no age
+        is_blank, says_nothing = (
+            x.categories.str.lower().isin(blanks)[x.codes] for x in (own, other)
+        )
+        is_taken = is_blank & ~says_nothing
+        if role == "excluded":
+            is_taken = self.read().flags(theirs)[rows] == 1
+            refuse(self.read().faults)
+        else:
+            our_numbers, their_numbers = _comparable(own.categories, other.categories)
+            differs = our_numbers[own.codes] != their_numbers[other.codes]
+            if len(wrong := np.flatnonzero(differs & ~is_blank & ~says_nothing)):
+                raise InputError(
+                    f"{self.read().source} has {_listed(self.read(), rows[wrong[:1]], [theirs])} "
+                    f"where {table.source} has {_listed(table, wrong[:1], [ours])}. Mend one of "
+                    "the two, or give the sheet's column another heading."
+                )
+        if not is_taken.any():
+            return table
+        return table.with_columns(
+            {ours: union_categoricals([own, other])[np.arange(len(rows)) + len(rows) * is_taken]}
+        )
+
+    def added_to(
+        self, table: Stack, rows: np.ndarray, names: Mapping[str, str], keys: Mapping[str, str]
+    ) -> Stack:
+        """Give each row of the looks the cells of one of the sheet's rows."""
+        shared, roles = self.shared(table, names), {name: role for role, name in names.items()}
+        for ours, theirs in shared.items():
+            if ours not in keys:
+                table = self._merged(table, rows, ours, theirs, roles.get(ours, ""))
+        new = {name: name for name in self.read().frame if name not in shared.values()}
+        for role in [*_NAMING, *DESCRIBING]:  # so `trial` serves for a trial's column of any name
+            is_lacking = role in names and not find_column([*table.frame, *new], names[role])
+            if is_lacking and (heading := find_column(new, role)):
+                new[names[role]] = new.pop(heading)
+        origins = {ours: Origin(self.read(), theirs, rows) for ours, theirs in new.items()}
+        table = table.with_columns({x: self._column(theirs)[rows] for x, theirs in new.items()})
+        return replace(table, origins=table.origins | origins)
+
+    def joined(self, table: Stack, names: Mapping[str, str]) -> Stack:
         """Add the sheet's columns to each row of the looks."""
-        shared, sheet = self.shared(table, roles), self.read([])
-        if not shared:
-            like = [x for x in map(roles.get, ("participant", "trial")) if x and x in table]
+        keys, sheet = self.keys(self.shared(table, names), names), self.read()
+        if not keys:
+            like = [x for x in map(names.get, ("participant", "trial")) if x and x in table]
             raise InputError(
                 f"{sheet.source} shares no column with {table.source}, so the two cannot be "
                 f"joined. Give it one that is headed {' or '.join(map(repr, like))}."
             )
-        group, pairs = self.matches(table, shared)
+        group, pairs = self.matches(table, keys)
         twice = pairs[pairs.group.duplicated(keep=False)].groupby("group").row
         refuse(
-            f"{sheet.source}: {_listed(sheet, [rows.iloc[0]], list(shared.values()))} stands "
+            f"{sheet.source}: {_listed(sheet, [rows.iloc[0]], list(keys.values()))} stands "
             f"again in row {sheet.frame.index[rows.iloc[1]]}. Keep one, or add a column that "
             f"tells them apart and that {table.source} has too."
             for _, rows in twice
         )
-        return self.added_to(table, pairs.row.to_numpy(np.int32)[group], self.others(shared))
+        return self.added_to(table, pairs.row.to_numpy(np.int32)[group], names, keys)
 
     def notify_of_unused(self) -> None:
-        sheet = self.read([])
-        if unused := sorted(set(range(len(sheet.frame))) - self._matched):
-            notify(f"{sheet.source}: no looks match {_listed(sheet, unused, self._key)}.")
+        if unused := sorted(set(range(len(self.read().frame))) - self._matched):
+            notify(
+                f"{self.read().source}: no looks match {_listed(self.read(), unused, self._keys)}."
+            )
 
 
 class Sheets(NamedTuple):
+    """The children's sheet comes first: it may name the order by which the trials' is joined."""
+
     participants: Sheet | None
     trials: Sheet | None
 
-    def joined(self, table: Table, roles: Mapping[str, str]) -> Table:
-        """The children's comes first: it may name the order by which the trials' is joined."""
-        keys = {role: roles[role] for role in _KEYS if role in roles}
+    def joined(self, table: Stack, layout: Layout, options: SampleOptions) -> Stack:
         for sheet in filter(None, self):
-            table = sheet.joined(table, keys)
+            table = sheet.joined(table, layout.columns_in(table, options))
         return table

@@ -1,38 +1,41 @@
 """From what a user names (files, datasets or a DataFrame) to one set of samples."""
 
+import itertools
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from ..._io import download, stacks
 from ..._io import parameters as p
 from ..._io.cells import Table
-from ..._io.download import Source, fetch
-from ..._io.files import StrPath, expanded
-from ..._io.names import tidied
+from ..._io.files import expanded
+from ..._io.names import stacked, tidied
+from ..._io.stacks import Stack
 from ..._io.tables import read_table, table_of
-from ...errors import InputError, notify, once_for_all, progress, some_of
-from ..options import Reading
-from ..samples import TRIAL, Samples, joined
-from . import coordinates, icharts, peekbank, tracker
+from ...errors import InputError, notify, once_for_all, progress, refuse, some_of
+from .. import exclusions
+from ..exclusions import Reason, Step
+from ..options import Gaze, SampleOptions, Source
+from ..samples import Samples, joined
+from . import coordinates, icharts, layouts, peekbank, tracker, visits
+from .layouts import DATASET, ICHART, Layout
 from .onsets import from_onsets
+from .parts import Part, described
 from .sheets import Sheet, Sheets
-from .visits import excluded_by_notes, name_visits, part_repeats
 
-Gaze: TypeAlias = StrPath | pd.DataFrame | Sequence[StrPath | pd.DataFrame]
 EYETRACKINGR = "eyetrackingr:word_recognition"
 NAMED = {
-    EYETRACKINGR: Source(  # Ferguson, Graf & Waxman (2014), as the eyetrackingR package has them
+    EYETRACKINGR: download.Source(  # Ferguson, Graf & Waxman (2014), as eyetrackingR has them
         "eyetrackingr/word_recognition.rda",
         "https://raw.githubusercontent.com/jwdink/eyetrackingR/"
         "de7e8efda3d4d81e32de2d2a44268ba96cf6947a/data/word_recognition.rda",
         "83eb1a1983880118462963c2a70339c3000aa1eabd32c08aa0ac7245948c0438",
     ),
-    "datawiz:pomper_saffran_2016": Source(  # the raw iChart that its authors gave to Peekbank
+    "datawiz:pomper_saffran_2016": download.Source(  # the raw iChart, as given to Peekbank
         "datawiz/pomper_saffran_2016_raw_datawiz.txt",
         "https://raw.githubusercontent.com/peekbank/peekbank-data-import/"
         "8e611a6f3c3f800ec0a46b5035eb7514874350ca/data/pomper_saffran_2016/full_dataset/"
@@ -40,16 +43,19 @@ NAMED = {
         "ce5ae3156c2e4cf77b244b2cf505d8cf63a78a2708d2b1b1c0887f188227b764",
     ),
 }
-_HINTS = [*tracker.HINTS, *icharts.HINTS]
+_FACTS = ["source", "row", "is_excluded", "is_cut", "note", "session", "onset_ms", "end_ms"]
 
 
-class _Part(NamedTuple):
+class Recording(NamedTuple):
+    """The trials that stay, their samples, and the steps that left the others out."""
+
     name: str
-    kind: str  # "tracked", "coded" or "peekbank"
+    trials: pd.DataFrame
     samples: Samples
+    steps: list[Step]
 
 
-def _listed(gaze: Gaze) -> list[StrPath | pd.DataFrame]:
+def _listed(gaze: Gaze) -> list[Source]:
     kinds = str, os.PathLike, pd.DataFrame
     sources = list(gaze) if isinstance(gaze, list | tuple) else [gaze]
     if not sources or not all(isinstance(each, kinds) for each in sources):
@@ -57,152 +63,117 @@ def _listed(gaze: Gaze) -> list[StrPath | pd.DataFrame]:
     return expanded(sources)
 
 
-def name_of(gaze: Gaze) -> str:
-    names = ["The DataFrame" if isinstance(x, pd.DataFrame) else str(x) for x in _listed(gaze)]
-    return some_of(names, 2)
+def _known(options: SampleOptions) -> list[str]:
+    """List the columns that must not stand twice, however they are spelt."""
+    named = (name for role in options.columns for name in options.columns_of(role))
+    return [*layouts.CLOCKS, "Trial", "aoi", "TrackLoss", "Target", "item", *named]
 
 
-def _known(reading: Reading) -> list[str]:
-    return [*tracker.COLUMNS, *(x for role in reading.columns for x in reading.columns_of(role))]
-
-
-def _table(source: StrPath | pd.DataFrame, reading: Reading) -> Table:
-    from ..._io import pieces  # as with `stacks`, its libraries are slow to import
+def _tables(source: Source, options: SampleOptions) -> Iterator[Table]:
+    """Read a source whole, or a long file piece by piece."""
+    from ..._io import pieces  # its libraries are slow to import
 
     if isinstance(source, pd.DataFrame):
-        return table_of(source, _known(reading))
-    path = fetch(NAMED[str(source)]) if str(source) in NAMED else Path(source)
+        yield table_of(source, _known(options))
+        return
+    path = download.fetch(NAMED[str(source)]) if str(source) in NAMED else Path(source)
     if pieces.is_long(path):
-        numbers = [x for role in ("time", "duration", "x", "y") for x in reading.columns_of(role)]
-        return pieces.read_long(path, _known(reading), _HINTS, [*tracker.TIMES, *numbers])
-    table = read_table(path, required=[], optional=_known(reading), hints=_HINTS)
+        yield from pieces.read_long(path, _known(options), layouts.HINTS)
+        return
+    table = read_table(path, required=[], optional=_known(options), hints=layouts.HINTS)
     if str(source) in NAMED:
         table.source = str(source)
     if str(source) == EYETRACKINGR:
         table.frame["age_months"] = table.frame["Age"]
-    return table
+    yield table
 
 
-def _read_coded(
-    table: Table, file: np.ndarray, lines: np.ndarray, reading: Reading, sheets: Sheets
-) -> list[Samples]:
-    if reading.areas or reading.mirror:
-        raise InputError(f"{table.source} codes target and distractor: it takes no area or mirror.")
-    roles = {"participant": "Sub Num"} | icharts.usual_columns(table) | dict(reading.columns)
-    table = sheets.joined(table, roles)
-    names = icharts.find_layout(table, reading.columns)
-    return icharts.read_coded(table, names, reading.codes, reading.time_unit, file, lines)
+def _files(sources: Sequence[Source], options: SampleOptions) -> Iterator[tuple[Stack, bool]]:
+    """Give each table, and whether it is a file's. iCharts with one header are parsed at once."""
+    from ..._io import pieces
+
+    def chart_of(source: Source) -> list[bytes]:
+        is_one_of_many = len(sources) > 1 and not isinstance(source, pd.DataFrame)
+        return pieces.plain_lines(Path(source), icharts.has_frames) if is_one_of_many else []
+
+    charts = ((source, chart_of(source)) for source in sources)
+    for header, alike in itertools.groupby(charts, lambda chart: chart[1][:1]):
+        files = list(alike)
+        together = header and pieces.read_together(files, _known(options), layouts.HINTS)
+        if together and layouts.layout_of(together, options) is ICHART:
+            yield together, True
+            continue
+        for source, _ in files:
+            for table in _tables(source, options):
+                yield Stack.of(table), not isinstance(source, pd.DataFrame)
 
 
-def _alike_icharts(
-    sources: Sequence[StrPath | pd.DataFrame], reading: Reading, sheets: Sheets
-) -> dict[Path, Samples]:
-    """Read iCharts that share a header at once, for speed.
+def _read_files(
+    sources: Sequence[Source], options: SampleOptions, sheets: Sheets
+) -> Iterator[Part]:
+    """Read each run of files with one header as one table."""
 
-    Any with a fault are left out, to be read one by one: the error then names its file and row.
-    """
-    paths = [Path(x) for x in sources if not isinstance(x, pd.DataFrame)]
-    found: dict[Path, Samples] = {}
-    if len(paths) < 2 or "time" in reading.columns:
-        return found
-    from ..._io.stacks import read_stack, stacks  # its libraries are slow to import
+    def kind_of(file: tuple[Stack, bool]) -> tuple[Layout, object]:
+        table, is_file = file
+        is_alone = not is_file or len(table.files) > 1
+        header = object() if is_alone else (sorted(table.frame), table.delimiter)
+        return layouts.layout_of(table, options), header
 
-    for stack in stacks(paths, icharts.has_frames):
-        with suppress(ValueError):
-            table, file, lines = read_stack(stack, _known(reading), _HINTS)
-            is_long = {"time", "aoi"} <= icharts.usual_columns(table).keys()
-            is_wide = icharts.is_coded(table, reading.columns) and not is_long
-            if is_wide and len(set(file)) == len(stack):
-                each = _read_coded(table, file, lines, reading, sheets)
-                found |= {path: x for path, x in zip(stack, each, strict=True) if len(x.trial)}
-    return found
-
-
-def _read_file(source: StrPath | pd.DataFrame, reading: Reading, sheets: Sheets) -> _Part:
-    tables = [_table(source, reading)]  # to be handed over, so that its coordinates can be freed
-    name, lines = tables[0].source, tables[0].frame.index
-    if icharts.is_coded(tables[0], reading.columns):
-        one_file = np.zeros(len(lines), np.int8)
-        (samples,) = _read_coded(tables.pop(), one_file, lines.to_numpy(), reading, sheets)
-        return _Part(name, "coded", samples)
-    stem = None if isinstance(source, pd.DataFrame) else Path(name.removesuffix(".gz")).stem
-    return _Part(name, "tracked", tracker.read_tracked(tables.pop(), stem, reading, sheets))
-
-
-def _read_peekbank(name: str, sheets: Sheets) -> _Part:
-    samples, source = peekbank.read_dataset(name), f"peekbank:{name}"
-    table = sheets.joined(Table(samples.trials, source), {x: x for x in ("participant", "child")})
-    added = {x: table.as_given(x) for x in table.frame if x not in samples.trials}
-    return _Part(source, "peekbank", samples._replace(trials=samples.trials.assign(**added)))
-
-
-def _parts(gaze: Gaze, reading: Reading) -> Iterator[_Part]:
-    given = {"participants": reading.participants, "trials": reading.trials}
-    sheets = Sheets(*(x if x is None else Sheet(x, of, _known(reading)) for of, x in given.items()))
-    alike = _alike_icharts(_listed(gaze), reading, sheets)
-    for source in _listed(gaze):
-        if isinstance(source, pd.DataFrame):
-            yield _read_file(source, reading, sheets)
-        elif datasets := peekbank.datasets_in(str(source)):
-            yield from (_read_peekbank(name, sheets) for name in datasets)
-        elif Path(source) in alike:
-            yield _Part(str(Path(source)), "coded", alike[Path(source)])
+    for (layout, _), files in itertools.groupby(_files(sources, options), kind_of):
+        if layout is ICHART:
+            table = sheets.joined(stacks.stacked([table for table, _ in files]), layout, options)
+            yield icharts.read_coded(table, options)
         else:
-            yield _read_file(source, reading, sheets)
+            tables = [tracker.compact(x, layout, is_file, options, sheets) for x, is_file in files]
+            yield tracker.read_tracked(stacks.stacked(tables), layout, options, sheets)
+
+
+def _read_dataset(name: str, options: SampleOptions, sheets: Sheets) -> Part:
+    given, samples = peekbank.read_dataset(name)
+    table = sheets.joined(Stack.of(Table(given, f"peekbank:{name}")), DATASET, options)
+    is_filled_in = table.frame.dtypes[list(given)] == "category"
+    own = {x: table.as_given(x) if is_filled_in[x] else given[x] for x in given}
+    names, trial = DATASET.columns_in(table, options), np.arange(len(given))
+    trials, facts = described(table, names, trial, own, list(own), options)
+    trials["excluded"] = facts.is_excluded
+    return Part(DATASET, trials, facts.drop(columns="row"), (), samples.select)
+
+
+def _parts(sources: Sequence[Source], options: SampleOptions) -> Iterator[Part]:
+    def datasets_in(source: Source) -> list[str] | None:
+        return None if isinstance(source, pd.DataFrame) else peekbank.datasets_in(str(source))
+
+    given = {"participants": options.participants, "trials": options.trials}
+    sheets = Sheets(*(x if x is None else Sheet(x, of, _known(options)) for of, x in given.items()))
+    for datasets, alike in itertools.groupby(sources, datasets_in):
+        if datasets is None:
+            yield from _read_files(list(alike), options, sheets)
+        else:
+            yield from (_read_dataset(name, options, sheets) for _ in alike for name in datasets)
     for sheet in filter(None, sheets):
         sheet.notify_of_unused()
 
 
-def _coding(parts: Sequence[_Part]) -> pd.DataFrame:
-    """Give each trial's `source`, and if it is hand-coded its `note` and its `row`."""
-    blank = pd.DataFrame(columns=["note", "row"])
-    each = (
-        (blank.reindex(x.trials.index) if x.coding is None else x.coding).assign(source=name)
-        for name, _, x in parts
+def _refuse_unused(name: str, parts: Sequence[Part], options: SampleOptions) -> None:
+    """What the user said must take effect on some source."""
+    given = {x: f"--{x.replace('_', '-')}" for x in layouts.OPTIONS if getattr(options, x)}
+    given |= {role: f"--columns {role}:{column}" for role, column in options.columns.items()}
+    if options.time_unit == "ms":  # every source's clock may be in ms
+        del given["time_unit"]
+    kinds = " or ".join(dict.fromkeys(part.layout.name for part in parts))
+    refuse(
+        f"{flag} has no effect on {kinds}, such as {name}. Leave it out."
+        for option, flag in given.items()
+        if not any(part.layout.has(option) for part in parts)
     )
-    return pd.concat(each, ignore_index=True)
-
-
-def _join(parts: Sequence[_Part], coding: pd.DataFrame) -> Samples:
-    samples, is_coded = joined([x.samples for x in parts]), coding.row.notna().to_numpy()
-    trials = samples.trials
-    if len(parts) > 1 and any(part.kind != "peekbank" for part in parts):
-        trials = tidied(trials, trials.columns)  # Peekbank's datasets are separate studies
-        trials = trials.rename(columns={"file": "file_given"}).assign(file=coding.source)
-    if is_coded.any():
-        trials.loc[is_coded, "participant"] = name_visits(trials[is_coded])
-        places = coding.source + ", row " + coding.row.astype(str)
-        trials["participant"] = part_repeats(samples._replace(trials=trials), is_coded, places)
-    if len(parts) > 1:
-        _check_overlap(trials, coding.source)
-    return samples._replace(trials=trials, coding=None)
-
-
-def _check_overlap(trials: pd.DataFrame, source: pd.Series) -> None:
-    if (twice := trials.duplicated(TRIAL, keep=False)).any():
-        first = trials[twice].iloc[0]
-        is_same = (trials[TRIAL] == first[TRIAL]).all(axis=1)
-        raise InputError(
-            f"Trial {first.trial!r} of participant {first.participant!r} is in both "
-            f"{' and '.join(source[is_same][:2])}. Give each trial once, and each visit a name "
-            "of its own."
-        )
-    n_sources = source.groupby(trials.participant).nunique()
-    if shared := n_sources.index[n_sources > 1].tolist():
-        notify(f"Participants in several sources were each taken as one: {some_of(shared, 5)}.")
-
-
-def _check_use(reading: Reading, kinds: set[str]) -> None:
-    of_files = reading.targets, reading.columns, reading.codes, reading.mirror
-    if kinds == {"peekbank"} and (any(of_files) or reading.time_unit not in (None, "ms")):
-        raise InputError(
-            "Peekbank's datasets take no targets, columns, codes, mirror or time unit."
-        )
-    if reading.targets and "tracked" not in kinds:
-        notify("targets was not used: a hand-coded file says where the target is.")
-    if reading.onset_ms and kinds != {"tracked"}:
+    refuse(
+        f"--codes names {label!r}, but {name} never has that label. Respell it, or leave it out."
+        for label in options.codes
+        if not any(label in part.labels for part in parts)
+    )
+    if options.onset_ms and any(part.layout in (ICHART, DATASET) for part in parts):
         shift = (
-            reading.onset_ms if isinstance(reading.onset_ms, str) else f"{reading.onset_ms:g} ms"
+            options.onset_ms if isinstance(options.onset_ms, str) else f"{options.onset_ms:g} ms"
         )
         notify(
             "Peekbank's and hand-coded times already count from the word's onset. onset_ms moves "
@@ -210,28 +181,52 @@ def _check_use(reading: Reading, kinds: set[str]) -> None:
         )
 
 
-def our_names(reading: Reading) -> dict[str, str]:
-    """Give the column of `trials` that stands for each of a file's own."""
-    ours = {"Sub Num": "child", "Months": "age_months", "Target Image": "item"}
-    ours |= dict.fromkeys(["ParticipantName", "administration_id"], "participant")
-    ours |= dict.fromkeys(["Tr Num", "Trial Number", "trial_id"], "trial")
-    return ours | {name: role for role, name in reading.columns.items()}
+def _all_trials(parts: Sequence[Part]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    trials = stacked([part.trials for part in parts]) if len(parts) > 1 else parts[0].trials
+    facts = pd.concat([part.facts for part in parts], ignore_index=True).reindex(columns=_FACTS)
+    facts = facts.assign(row=facts.row.convert_dtypes(), is_cut=facts.is_cut.eq(True))
+    if any(part.layout is not DATASET for part in parts):  # its datasets are separate studies
+        if facts.source.nunique() > 1 or len(parts) > 1:
+            trials = tidied(trials, trials.columns) if len(parts) > 1 else trials
+            trials = trials.rename(columns={"file": "file_given"}).assign(file=facts.source)
+        visits.notify_of_twins(exclusions.children_of(trials))
+    return visits.name_visits(trials, facts), facts
 
 
-def read_samples(gaze: Gaze, reading: Reading) -> Samples:
-    """Read every source, with its times counted from the word's onset."""
-    p.refuse_unknown(reading.columns, tracker.ROLES, "role for a column")
-    coordinates.check_options(reading)
-    with once_for_all([str(x) for x in _listed(gaze) if not isinstance(x, pd.DataFrame)]):
-        parts = list(progress(_parts(gaze, reading), "Reading gaze"))
-    kinds = {part.kind for part in parts}
-    _check_use(reading, kinds)
-    coding = _coding(parts)
-    samples = _join(parts, coding)
-    del parts  # they are as large as the whole
-    if "coded" in kinds and not reading.keep_excluded:
-        is_noted = excluded_by_notes(coding.note, reading.keep_notes, name_of(gaze))
-        samples.trials.loc[coding.note.notna(), "excluded"] = False  # as are all that stay
-        samples = samples._replace(is_excluded=samples.is_excluded | is_noted)
-    samples = from_onsets(samples, name_of(gaze), reading)
-    return samples._replace(is_excluded=False) if reading.keep_excluded else samples
+def _reasons(
+    name: str, trials: pd.DataFrame, facts: pd.DataFrame, options: SampleOptions
+) -> list[Reason]:
+    """Give the lab's exclusions and the user's. This marks hand-coded trials in `excluded`."""
+    by_lab, is_coded = facts.is_excluded.to_numpy(), facts.note.notna().to_numpy()
+    if is_coded.any():
+        by_lab = by_lab | visits.excluded_by_notes(facts.note, options, name)
+        trials.loc[is_coded, "excluded"] = by_lab[is_coded]
+    lab = Reason("keep_excluded", exclusions.BY_LAB, by_lab & (not options.keep_excluded))
+    aliases = {
+        x: role for each in layouts.LAYOUTS for role in each.headings for x in each.headings[role]
+    }
+    aliases |= {column: role for role, column in options.columns.items()}
+    return [lab, *exclusions.by_columns(trials, options.exclude, aliases)]
+
+
+def read_recording(gaze: Gaze, options: SampleOptions) -> Recording:
+    """Read every source, exclude what is to go, and count the rest from the word's onset."""
+    p.refuse_unknown(options.columns, layouts.ROLES, "role for a column")
+    coordinates.check_options(options)
+    sources = _listed(gaze)
+    names = ["The DataFrame" if isinstance(x, pd.DataFrame) else str(x) for x in sources]
+    name = some_of(names, 2)
+    with once_for_all(names):
+        parts = list(progress(_parts(sources, options), "Reading gaze"))
+        _refuse_unused(name, parts, options)
+        trials, facts = _all_trials(parts)
+        steps, is_kept = exclusions.steps_of(trials, _reasons(name, trials, facts, options))
+        if not is_kept.any():
+            tally = exclusions.tally(steps, trials.participant[is_kept])
+            raise InputError(exclusions.in_words(name, tally))
+        trials, facts = (each[is_kept].reset_index(drop=True) for each in (trials, facts))
+        visits.refuse_repeats(trials, facts)
+        kept = np.split(is_kept, np.cumsum([len(part.trials) for part in parts[:-1]]))
+        each = [part.samples_of(x) for part, x in zip(parts, kept, strict=True) if x.any()]
+    del parts  # they hold whole tables
+    return Recording(name, trials, from_onsets(joined(each), trials, facts, name, options), steps)
