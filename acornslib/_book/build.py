@@ -135,7 +135,7 @@ def copy_sources(source: Path, own_corpus: bool = False) -> Mapping[str, Any]:
     (source / _MARKER).touch()
     for file in [shipped("_config.yml"), *shipped("book").rglob("*.*")]:
         relative = file.relative_to(shipped())
-        if not any(part.startswith((".", "_")) for part in relative.parts):
+        if not any(part.startswith((".", "__pycache__")) for part in relative.parts):
             (source / relative).parent.mkdir(exist_ok=True)
             shutil.copyfile(file, source / relative)
     toc = OWN_TOC if own_corpus else yaml.safe_load(shipped("_toc.yml").read_bytes())

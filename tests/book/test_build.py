@@ -40,6 +40,12 @@ def test_a_chapters_error_reaches_the_caller(monkeypatch):
         build.execute_all([CHAPTERS["keywords"], CHAPTERS["order"]], {})
 
 
+def test_the_sources_of_a_build_hold_its_configuration_and_can_be_checked():
+    build.copy_sources(Path("source"))
+    for name in ("_config.yml", "book/conftest.py", "book/index.ipynb"):
+        assert Path("source", name).read_bytes() == shipped(name).read_bytes()
+
+
 def write_notebook(path, code, printed=""):
     output = nbformat.v4.new_output("stream", text=printed)
     cell = nbformat.v4.new_code_cell(code, execution_count=1, outputs=[output])
