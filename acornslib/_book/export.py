@@ -9,7 +9,7 @@ from typing import Any
 
 import vl_convert
 
-from .._io.files import replacing
+from .._io.outputs import refuse_losses, write_sealed
 from ..errors import InputError
 from ..notebook.renderer import VEGA
 
@@ -38,11 +38,10 @@ def require_renderer() -> None:
 
 
 def save_chart(vega: dict[str, Any], path: Path) -> None:
-    with replacing(path) as partial:
-        partial.write_bytes(FORMATS[path.suffix.lower()](vega))
+    write_sealed(path, FORMATS[path.suffix.lower()](vega))
 
 
-def save_charts(notebook: Path, folder: Path, suffix: str) -> list[Path]:
+def save_charts(notebook: Path, folder: Path, suffix: str, force: bool = False) -> list[Path]:
     require_renderer()
     try:
         cells = json.loads(notebook.read_bytes())["cells"]
@@ -53,6 +52,7 @@ def save_charts(notebook: Path, folder: Path, suffix: str) -> list[Path]:
     if not specs:
         raise InputError(f"{notebook} holds no charts. Has it been executed?")
     paths = [folder / f"{notebook.stem}-{n + 1}.{suffix}" for n in range(len(specs))]
+    refuse_losses(paths, force)
     for spec, path in zip(specs, paths, strict=True):
         save_chart(spec, path)
     return paths

@@ -129,30 +129,13 @@ def optional(convert: Converter) -> Converter:
     return convert_or_none
 
 
-def parse_yaml(source: str | bytes) -> Any:
-    """Parse YAML with every scalar left as text, so that speaker 01 and keyword no survive."""
-    import yaml
-
-    return yaml.load(source, yaml.BaseLoader)
-
-
 def read_yaml(path: str | os.PathLike[str], example: str) -> dict[str, Any]:
-    """Read a file of names and values. YAML alone would let a repeated name's last value win."""
-    import yaml
+    """Read a file of names and values, as a person typed it."""
+    from .settings import read_settings
 
-    data = Path(path).read_bytes()
-    try:
-        content = parse_yaml(data)
-    except yaml.YAMLError as error:
-        raise InputError(f"{path} is not valid YAML: {error}") from None
+    content = read_settings(Path(path))
     if not isinstance(content, dict):
-        raise InputError(f"{path} must hold keys such as {example}.")
-    root: Any = yaml.compose(data, yaml.BaseLoader)
-    for node in (x for x in [root, *(value for _, value in root.value)] if x.id == "mapping"):
-        names = [key.value for key, _ in node.value]
-        refuse(
-            f"{path} has {x!r} twice. Give it once, or a list." for x in names if names.count(x) > 1
-        )
+        raise InputError(f"{path} must hold keys such as {example}, as in `name: value`.")
     return content
 
 
@@ -164,7 +147,7 @@ def _parse_inline(value: str, brackets: str, expected: str) -> Any:
         inner = inner[1:-1]
     inner = re.sub(r"(^|,) *(\*[^,']*)", r"\1'\2'", inner)  # `*.txt` is a pattern, and no alias
     try:
-        return parse_yaml(brackets[0] + inner + brackets[1])
+        return yaml.load(brackets[0] + inner + brackets[1], yaml.BaseLoader)  # so 01 stays text
     except yaml.YAMLError:
         raise ValueError(expected) from None
 

@@ -17,16 +17,16 @@ import pandas as pd
 
 from ..errors import InputError, notify, refuse, suggest
 from .cells import UNREADABLE, Table
-from .files import StrPath, replacing, require_version, write_json
+from .files import StrPath, replacing, require_version
 from .headers import below_header, find_header, header_key, respelt
 from .names import widened
+from .outputs import CHECKSUM, PARQUET_KEY, SEAL, checksum_of, refuse_losses, sidecar, write_sealed
 
 FORMAT_VERSION = 1
 TABLE_SUFFIXES = (".csv", ".tsv", ".csv.gz", ".xlsx", ".xls", ".parquet", ".rds", ".rda", ".rdata")
 MAX_BYTES = 1_000_000_000
 MAX_ROWS = 50_000_000
 _ACTIVATION_OR_FRAME = re.compile(r"act_|[FX]?[-.]?\d", re.IGNORECASE)
-_METADATA_KEY = b"acornslib"
 _NUMBER = r"[-+]?\d*\.?\d+([eE][-+]?\d+)?"
 
 
@@ -39,7 +39,7 @@ def _read_parquet(path: Path) -> tuple[pd.DataFrame, dict[str, Any]]:
         table = file.read()
     frame = table.to_pandas()
     frame = frame.reset_index(drop=not any(frame.index.names))
-    about = json.loads((table.schema.metadata or {}).get(_METADATA_KEY, "{}"))
+    about = json.loads((table.schema.metadata or {}).get(PARQUET_KEY, "{}"))
     return frame.set_axis(frame.index + 2), about
 
 
@@ -66,17 +66,20 @@ def _read_frame(
     return below_header(path, grid, wanted), _read_sidecar(path), grid.delimiter
 
 
-def sidecar(path: StrPath) -> Path:
-    """Name the file that holds a CSV's provenance."""
-    return Path(f"{path}.json")
-
-
 def _read_sidecar(path: Path) -> dict[str, Any]:
+    """Give the provenance in the JSON beside a file, if it is ours and is about that file."""
     file = sidecar(path)
     try:
-        return dict(json.loads(file.read_text("utf-8"))) if file.is_file() else {}
-    except (ValueError, TypeError):
-        raise InputError(f"{file} is damaged. The table reads without it: remove it.") from None
+        about = json.loads(file.read_bytes()) if file.is_file() else None
+    except ValueError:
+        raise InputError(f"{file} is damaged. The table reads without it: move it.") from None
+    if not isinstance(about, dict) or "format_version" not in about:
+        return {}
+    if CHECKSUM in about and about[CHECKSUM] != checksum_of(path):
+        if set(about) - {CHECKSUM, SEAL, "format_version"}:
+            notify(f"{path} has changed since it was written, so {file.name} was not used.")
+        return {"format_version": about["format_version"]}
+    return about
 
 
 def _readable(source: str, frame: pd.DataFrame, known: Sequence[str]) -> pd.DataFrame:
@@ -137,7 +140,9 @@ def read_table(
         frame = _readable(str(path), frame, [*known, *hints])
     frame = widened(respelt(str(path), frame, known))
     frame.attrs = {}
-    table = Table(frame, str(path), delimiter, provenance)
+    is_ours = CHECKSUM in provenance
+    provenance = {name: x for name, x in provenance.items() if name not in (CHECKSUM, SEAL)}
+    table = Table(frame, str(path), delimiter, provenance, is_ours=is_ours)
     require_columns(table, required)
     if not len(frame):
         raise InputError(f"{path} has a header and no rows.")
@@ -179,34 +184,43 @@ def as_csv(frame: pd.DataFrame, target: Any, header: bool = True, **options: Any
     guarded.to_csv(target, header=names, index=False, lineterminator="\n", **options)
 
 
-def check_output(path: StrPath) -> Path:
-    """Refuse a name that cannot be written, before the work that would fill it."""
+def files_of(path: StrPath) -> list[Path]:
+    """List the files that a table of this name is written to, or refuse the name."""
     if not str(path).lower().endswith((".csv", ".csv.gz", ".parquet")):
         raise InputError(f"The output {path} must end in .csv, .csv.gz or .parquet.")
-    return Path(path)
+    return [Path(path)] if str(path).lower().endswith(".parquet") else [Path(path), sidecar(path)]
 
 
-def write_table(frame: pd.DataFrame, path: StrPath) -> None:
+def _write_parquet(frame: pd.DataFrame, path: Path, about: dict[str, Any]) -> None:
+    import pyarrow
+    from pyarrow import parquet
+
+    table = pyarrow.Table.from_pandas(frame, preserve_index=False)
+    table = table.replace_schema_metadata({PARQUET_KEY: json.dumps(about | {SEAL: True})})
+    with parquet.ParquetWriter(path, table.schema, compression="zstd") as writer:
+        writer.write_table(table)
+        writer.add_key_value_metadata({SEAL: ""})
+
+
+def write_table(frame: pd.DataFrame, path: StrPath, *, force: bool = False) -> None:
     """Write any table whole or not at all, as `.csv`, `.csv.gz` or `.parquet`.
 
     `frame.attrs` is kept as its provenance, with the format's version: in Parquet's metadata, or
-    in `FILE.json` beside a CSV. The index is not written.
+    in `FILE.json` beside a CSV. The index is not written. An existing file is replaced only if
+    acornslib wrote it and it has not changed since, or with `force`.
     """
-    path = check_output(path)
-    about = {**frame.attrs, "format_version": FORMAT_VERSION}
+    refuse_losses(files_of(path), force)
+    path, about = Path(path), {**frame.attrs, "format_version": FORMAT_VERSION}
     frame = frame.copy(deep=False)
     frame.attrs = {}
     with replacing(path) as partial:
         if path.suffix.lower() == ".parquet":
-            import pyarrow
-            from pyarrow import parquet
-
-            table = pyarrow.Table.from_pandas(frame, preserve_index=False)
-            table = table.replace_schema_metadata({_METADATA_KEY: json.dumps(about)})
-            parquet.write_table(table, partial, compression="zstd")
+            _write_parquet(frame, partial, about)
         else:
             as_csv(frame, partial, compression="gzip" if path.suffix.lower() == ".gz" else None)
-            write_json(sidecar(path), about)
+            about[CHECKSUM] = checksum_of(partial)
+            text = json.dumps(about, indent=1, ensure_ascii=False) + "\n"
+            write_sealed(sidecar(path), text.encode())
 
 
 def select(table: pd.DataFrame, **labels: Any) -> pd.DataFrame:

@@ -16,9 +16,16 @@ def _command(commands: Any, name: str, does: str) -> argparse.ArgumentParser:
     return commands.add_parser(name, help=does, description=does, allow_abbrev=False)
 
 
+def _add_force(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--force", action="store_true", help="replace a file that was edited, or that is not ours"
+    )
+
+
 def _add_output(parser: argparse.ArgumentParser, *, required: bool = False) -> None:
     advice = ".csv or .parquet" + ("" if required else "; CSV on stdout if absent")
     parser.add_argument("-o", "--output", type=Path, metavar="FILE", required=required, help=advice)
+    _add_force(parser)
 
 
 def _add_learner(parser: argparse.ArgumentParser) -> None:
@@ -170,7 +177,6 @@ def _add_corpora(commands: Any) -> None:
     for parser in (textgrids, filenames, caregiver):
         parser.add_argument("folder", type=Path)
         _add_output(parser, required=True)
-        parser.add_argument("--force", action="store_true", help="replace an existing manifest")
     textgrids.add_argument("--tier", required=True, help="the tier whose intervals are utterances")
     textgrids.add_argument("--keywords", required=True, metavar="A,B")
     speaker = textgrids.add_mutually_exclusive_group(required=True)
@@ -200,7 +206,7 @@ def _add_book(commands: Any) -> None:
     report.add_argument(
         "-o", "--output", type=Path, metavar="FILE", required=True, help=".html, or .ipynb to edit"
     )
-    report.add_argument("--force", action="store_true", help="replace an existing notebook")
+    _add_force(report)
     report.add_argument(
         "--settings", type=Path, metavar="FILE", help="the parameters as YAML; --set outweighs them"
     )
@@ -210,6 +216,7 @@ def _add_book(commands: Any) -> None:
     charts.add_argument("notebook", type=Path)
     charts.add_argument("-o", "--output", type=Path, metavar="DIR", required=True)
     charts.add_argument("--format", choices=["svg", "pdf", "png"], default="svg")
+    _add_force(charts)
 
 
 def _add_plot(commands: Any) -> None:
@@ -241,6 +248,7 @@ def _add_plot(commands: Any) -> None:
     plot.add_argument(
         "-o", "--output", type=Path, metavar="FILE", required=True, help=".svg, .png or .pdf"
     )
+    _add_force(plot)
 
 
 def _add_cache(commands: Any) -> None:

@@ -15,7 +15,8 @@ import acornslib
 from .._io import parameters as p
 from .._io.cache import cache_entries, cache_folder
 from .._io.files import refuse_overwrites
-from .._io.tables import TABLE_SUFFIXES, as_csv, check_output, sidecar, write_table
+from .._io.outputs import refuse_losses, sidecar, write_sealed
+from .._io.tables import TABLE_SUFFIXES, as_csv, files_of, write_table
 from ..errors import InputError, refuse
 from ..gaze.options import TableOptions
 from ..options import NMF, files_in, sort_options
@@ -45,16 +46,21 @@ def _assignments(arguments: Namespace) -> dict[str, str]:
     return values
 
 
-def _guard(
-    tables: Iterable[Path | None], inputs: Iterable[Path] = (), other: Path | None = None
-) -> None:
-    """Refuse, before any work, an output that cannot be written or would replace an input."""
-    outputs = [other] if other else []
-    for table in map(check_output, filter(None, tables)):
-        outputs += [table] if table.suffix.lower() == ".parquet" else [table, sidecar(table)]
-    refuse(f"{output} is a folder. Name a file." for output in outputs if output.is_dir())
+def _outputs(arguments: Namespace) -> list[Path]:
+    """List every file that a command will write."""
+    if arguments.command in ("plot", "report"):
+        return [arguments.output]
+    tables = filter(None, [arguments.output, vars(arguments).get("save_order")])
+    files = [file for table in tables for file in files_of(table)]
+    return list(filter(None, [*files, vars(arguments).get("save_model")]))
+
+
+def _guard(arguments: Namespace, inputs: Iterable[Path] = ()) -> None:
+    """Refuse, before any work, an output that would replace an input or someone's file."""
+    outputs = _outputs(arguments)
     files = [file for each in inputs for file in (_sweep_files(each) if each.is_dir() else [each])]
     refuse_overwrites(outputs, [*files, *filter(Path.exists, map(sidecar, files))])
+    refuse_losses(outputs, arguments.force)
 
 
 def _sweep_files(folder: Path) -> list[Path]:
@@ -63,9 +69,9 @@ def _sweep_files(folder: Path) -> list[Path]:
     return [*(f for stem in stems for f in folder.glob(f"{stem}.*")), *folder.glob("activations/*")]
 
 
-def _emit(table: pd.DataFrame, output: Path | None) -> None:
-    if output:
-        write_table(table, output)
+def _emit(table: pd.DataFrame, arguments: Namespace) -> None:
+    if vars(arguments).get("output"):
+        write_table(table, arguments.output, force=arguments.force)
         return
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
@@ -80,28 +86,28 @@ def run(arguments: Namespace) -> None:
     seed = p.checked("seed", arguments.seed, p.whole(0, 2**32))
     if arguments.save_model and settings.learner != NMF:
         raise InputError(f"--save-model can keep NMF, but not the learner {settings.learner}.")
-    tables = [arguments.output, arguments.save_order]
-    _guard(tables, [Path(arguments.corpus)], arguments.save_model)
+    refuse_overwrites(_outputs(arguments), [arguments.corpus])
     corpus = acornslib.load_corpus(arguments.corpus)
-    _guard(tables, [*corpus.files, *files_in(options)], arguments.save_model)
+    _guard(arguments, [*corpus.files, *files_in(options)])
     speech = acornslib.encode(corpus, front_end=front_end)
     if arguments.save_model:
         activations, learner = run_and_finish(speech, design, seed, settings)
     else:
         activations = run_experiment(speech, condition=design, seed=seed, settings=settings)
-    write_table(activations, arguments.output)
+    _emit(activations, arguments)
     if arguments.save_order:
         order = acornslib.training_order(speech, condition=design, seed=seed)
-        write_table(order, arguments.save_order)
+        write_table(order, arguments.save_order, force=arguments.force)
     if arguments.save_model:
-        acornslib.Model(learner, speech.front_end, speech.codebooks).save(arguments.save_model)
+        model = acornslib.Model(learner, speech.front_end, speech.codebooks)
+        model.save(arguments.save_model, force=arguments.force)
     _say(f"Wrote {len(activations):,} responses to {arguments.output}.")
 
 
 def recognise(arguments: Namespace) -> None:
     from ..corpora import NAMED
 
-    _guard([arguments.output], [arguments.model, *arguments.recordings])
+    _guard(arguments, [arguments.model, *arguments.recordings])
     model = acornslib.Model.load(arguments.model)
     if arguments.every_ms is None and arguments.window_ms is not None:
         raise InputError("--window-ms needs --every-ms, as in --every-ms 50.")
@@ -115,13 +121,13 @@ def recognise(arguments: Namespace) -> None:
         heard: Any = path
         if is_corpus:
             corpus = acornslib.load_corpus(str(path))
-            _guard([arguments.output], corpus.files)
+            _guard(arguments, corpus.files)
             heard = corpus.select(corpus.utterances.split != "train")
         return acornslib.listen(
             model, heard, every_ms=arguments.every_ms, window_ms=arguments.window_ms
         )
 
-    _emit(pd.concat(map(respond, arguments.recordings)), arguments.output)
+    _emit(pd.concat(map(respond, arguments.recordings)), arguments)
 
 
 def sweep(arguments: Namespace) -> int:
@@ -143,10 +149,10 @@ def scorecard(arguments: Namespace) -> None:
     options = _assignments(arguments)
     judged = arguments.corpus
     if arguments.activations:
-        _guard([arguments.output], arguments.activations)
+        _guard(arguments, arguments.activations)
         judged = acornslib.read_activations(arguments.activations)
     elif arguments.output:
-        _guard([arguments.output], [*acornslib.load_corpus(judged).files, *files_in(options)])
+        _guard(arguments, [*acornslib.load_corpus(judged).files, *files_in(options)])
     checks = acornslib.scorecard(
         judged,
         n_seeds=arguments.n_seeds,
@@ -154,7 +160,7 @@ def scorecard(arguments: Namespace) -> None:
         blocks=arguments.blocks,
         **options,
     )
-    _emit(checks, arguments.output)
+    _emit(checks, arguments)
 
 
 def _groups(arguments: Namespace) -> tuple[str, ...]:
@@ -162,55 +168,51 @@ def _groups(arguments: Namespace) -> tuple[str, ...]:
 
 
 def score(arguments: Namespace) -> None:
-    _guard([arguments.output], arguments.activations)
+    _guard(arguments, arguments.activations)
     scores = acornslib.score(
         acornslib.read_activations(arguments.activations),
         by=_groups(arguments),
         theta_abs=arguments.theta_abs,
         theta_rel=arguments.theta_rel,
     )
-    _emit(scores, arguments.output)
+    _emit(scores, arguments)
 
 
 def responses(arguments: Namespace) -> None:
-    _guard([arguments.output], arguments.activations)
+    _guard(arguments, arguments.activations)
     table = acornslib.read_activations(arguments.activations)
     rows = acornslib.responses(table, theta_abs=arguments.theta_abs, theta_rel=arguments.theta_rel)
-    _emit(rows, arguments.output)
+    _emit(rows, arguments)
 
 
 def compare(arguments: Namespace) -> None:
     from .comparison import compared
 
-    _guard([arguments.output], arguments.activations)
+    _guard(arguments, arguments.activations)
     table, remarks = compared(arguments, _groups(arguments))
     _say("\n".join(remarks))
-    _emit(table, arguments.output)
+    _emit(table, arguments)
 
 
 def gaze(arguments: Namespace) -> None:
     sheets = filter(None, [arguments.trials, arguments.participants])
-    _guard([arguments.output], [*arguments.samples, *sheets])
+    _guard(arguments, [*arguments.samples, *sheets])
     options = {each.name: getattr(arguments, each.name) for each in fields(TableOptions)}
     trials = acornslib.read_gaze(arguments.samples, **options)
-    _emit(trials, arguments.output)
+    _emit(trials, arguments)
 
 
 def check(arguments: Namespace) -> None:
     corpus = acornslib.load_corpus(arguments.corpus)
     minutes = corpus.seconds.sum() / 60
     _say(f"No faults in {len(corpus.utterances):,} utterances ({minutes:.1f} minutes).")
-    _emit(corpus.counts_table().reset_index(allow_duplicates=True), None)
+    _emit(corpus.counts_table().reset_index(allow_duplicates=True), arguments)
 
 
 def import_(arguments: Namespace) -> None:
     from ..corpora import importers
 
-    _guard([arguments.output])
-    if arguments.output.exists() and not arguments.force:
-        raise InputError(
-            f"{arguments.output} exists, and may hold your edits. Add --force to replace it."
-        )
+    _guard(arguments)
     keywords = p.checked(
         "--keywords", vars(arguments).get("keywords"), p.optional(p.several(p.text))
     )
@@ -227,7 +229,7 @@ def import_(arguments: Namespace) -> None:
             speaker_tier=arguments.speaker_tier,
             several=arguments.several_keywords,
         )
-    importers.write_manifest(rows, arguments.output)
+    importers.write_manifest(rows, arguments.output, arguments.force)
     _say(f"Wrote {len(rows):,} utterances. Next: acorns check {arguments.output}")
 
 
@@ -242,17 +244,19 @@ def book(arguments: Namespace) -> None:
 def report(arguments: Namespace) -> None:
     from .._book.report import write_report
 
+    _guard(arguments)
     saved = p.read_yaml(arguments.settings, "gaze and onset_ms") if arguments.settings else {}
     given = {name: value for name, value in saved.items() if value not in ("", "~", "null")}
     parameters = given | _settings(arguments)
-    write_report(arguments.chapter, parameters, arguments.output, arguments.force)
+    write_report(arguments.chapter, parameters, arguments.output, force=True)
+    write_sealed(arguments.output, arguments.output.read_bytes())
     _say(f"Wrote {arguments.output}.")
 
 
 def plot(arguments: Namespace) -> None:
     from .figure import draw
 
-    _guard([], [arguments.table], arguments.output)
+    _guard(arguments, [arguments.table])
     draw(arguments, _pairs("--where", arguments.where))
     _say(f"Wrote {arguments.output}.")
 
@@ -260,7 +264,9 @@ def plot(arguments: Namespace) -> None:
 def charts(arguments: Namespace) -> None:
     from .._book.export import save_charts
 
-    for path in save_charts(arguments.notebook, arguments.output, arguments.format):
+    for path in save_charts(
+        arguments.notebook, arguments.output, arguments.format, arguments.force
+    ):
         print(path)
 
 

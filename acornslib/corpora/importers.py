@@ -1,7 +1,9 @@
 """Manifests made from what researchers already have: TextGrids, file names and Caregiver XML."""
 
+import itertools
 import os
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -17,6 +19,9 @@ from .audio import SUFFIXES
 from .textgrids import Interval, read_intervals
 
 Row = dict[str, Any]
+_UNSPOKEN = re.compile(r"\[[^\]]*\]|&[=+]\S+")  # CHAT's comments, events and fragments
+_JOINERS = "\u200c\u200d"  # they shape the letters within a word
+_UNSPACED = "[\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]"  # Thai to Khmer, kana, Han
 
 
 def _files(folder: Path, suffixes: Sequence[str]) -> list[Path]:
@@ -49,26 +54,70 @@ def _fields(regex: re.Pattern[str], file: Path) -> Row | None:
     return match.groupdict() if match else None
 
 
+def _spoken(text: str) -> str:
+    """Fold a label, leave out what was not said, and make one word of CHAT's `ice+cream`."""
+    return re.sub(r"(?<=\S)\+(?=\w)", "_", " ".join(_UNSPOKEN.sub(" ", fold(text)).split()))
+
+
+def _as_words(keywords: Sequence[str], labels: Iterable[str]) -> dict[str, re.Pattern[str]]:
+    """Match each keyword as a whole word. To `\\w`, a vowel sign or a tone mark would end one."""
+    signs = {sign for label in labels for sign in fold(label)}
+    marks = "".join(sign for sign in signs if unicodedata.category(sign).startswith("M"))
+    letter = rf"[\w{marks}{_JOINERS}]"
+    spelt = {keyword: re.escape(_spoken(keyword) or fold(keyword)) for keyword in keywords}
+    return {keyword: re.compile(f"(?<!{letter}){x}(?!{letter})") for keyword, x in spelt.items()}
+
+
+def _near_miss(keywords: Sequence[str], labels: Iterable[str]) -> str:
+    """Explain the first label that has a keyword's letters, and not the keyword."""
+    for label, keyword in itertools.product(labels, keywords):
+        if fold(keyword) in fold(label):
+            return (
+                f" In {label!r}, {keyword!r} is part of a longer word or is marked as unspoken. "
+                "Words must be set apart by spaces, and stand outside square brackets."
+            )
+    return ""
+
+
+def _refuse_unspaced(keywords: Sequence[str], labels: Sequence[str]) -> None:
+    """In a script with no spaces, a keyword's letters may be the word or a part of another."""
+    if any(re.search(f"{_UNSPACED}[ \u200b]{_UNSPACED}", label) for label in labels):
+        return
+    for keyword in (each for each in keywords if re.search(_UNSPACED, each)):
+        joined = re.compile("{0}{1}|{1}{0}".format(_UNSPACED, re.escape(keyword)))
+        if label := next(filter(joined.search, labels), None):
+            raise InputError(
+                f"In {label!r}, is {keyword!r} a word, or part of one? Words must be set apart by "
+                "spaces, and these labels have none. Add them."
+            )
+
+
 def _with_keywords(
-    labelled: Iterable[tuple[str, str, Row]], keywords: Sequence[str], what: str, several: bool
+    labelled: Sequence[tuple[str, str, Row]], keywords: Sequence[str], what: str, several: bool
 ) -> list[Row]:
     """Keep the (place, label, row)s whose label has a keyword, or `several`; report the rest."""
-    patterns = {k: re.compile(rf"(?<!\w){re.escape(fold(k))}(?!\w)") for k in keywords}
-    rows, left_out = [], defaultdict(list)
+    labels = [label for _, label, _ in labelled]
+    _refuse_unspaced(keywords, labels)
+    patterns = _as_words(keywords, labels)
+    rows, with_none, with_several = [], list[tuple[str, str]](), list[tuple[str, str]]()
     for place, label, row in labelled:
-        found = [keyword for keyword, regex in patterns.items() if regex.search(fold(label))]
+        spoken = _spoken(label)
+        found = [keyword for keyword, regex in patterns.items() if regex.search(spoken)]
         if len(found) == 1 or (found and several):
             rows.append({**row, "keyword": "|".join(sorted(map(clean, found)))})
         else:
-            left_out["two or more keywords" if found else "no keyword"].append(
-                f"{place}, {label!r}"
-            )
-    for reason, places in left_out.items():
-        advice = " --several-keywords keeps them." * (reason != "no keyword")
-        notify(f"Left out {len(places)} {what} with {reason}. The first: {places[0]}.{advice}")
+            (with_several if found else with_none).append((place, label))
+    for left_out, reason, advice in [
+        (with_none, "no keyword", _near_miss(keywords, (label for _, label in with_none))),
+        (with_several, "two or more keywords", " --several-keywords keeps them."),
+    ]:
+        if left_out:
+            first = "{}, {!r}".format(*left_out[0])
+            notify(f"Left out {len(left_out)} {what} with {reason}. The first: {first}.{advice}")
     counts = Counter(word for row in rows for word in row["keyword"].split("|"))
     if absent := [keyword for keyword in keywords if not counts[clean(keyword)]]:
-        raise InputError(f"No {what} hold {', '.join(map(repr, absent))}. Is the spelling right?")
+        advice = _near_miss(absent, (label for _, label in with_none)) or " Is the spelling right?"
+        raise InputError(f"No {what} hold {', '.join(map(repr, absent))}.{advice}")
     return rows
 
 
@@ -179,10 +228,10 @@ def _from(folder: Path, file: Path) -> str:
         return file.as_posix()
 
 
-def write_manifest(rows: Sequence[Row], path: Path) -> None:
+def write_manifest(rows: Sequence[Row], path: Path, force: bool = False) -> None:
     """Write rows whose paths count from the manifest's folder, so that both can move together."""
     table = pd.DataFrame(rows)
     folder = path.resolve().parent
     table["path"] = [_from(folder, f.resolve()) for f in table.path]
     first = ["path", "speaker", "keyword"]
-    write_table(table[first + [name for name in table if name not in first]], path)
+    write_table(table[first + [name for name in table if name not in first]], path, force=force)

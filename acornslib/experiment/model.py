@@ -10,6 +10,7 @@ import pandas as pd
 from .. import __version__
 from .._io import parameters as p
 from .._io.files import StrPath, read_bundle, require_version, write_bundle
+from .._io.outputs import refuse_losses
 from ..activations import PREFIX
 from ..corpora.audio import RATE_HZ, Clip, ClipReader
 from ..corpora.corpus import FrameLabels
@@ -102,8 +103,12 @@ class Model:
         row.insert(0, "path", str(path))
         return row.assign(familiarity=familiarity)
 
-    def save(self, path: StrPath) -> None:
-        """Write the model whole, as a zip of JSON and NumPy arrays. It holds no pickle."""
+    def save(self, path: StrPath, *, force: bool = False) -> None:
+        """Write the model whole, as a zip of JSON and NumPy arrays. It holds no pickle.
+
+        An existing file is replaced only if acornslib wrote it, or with `force`.
+        """
+        refuse_losses([path], force)
         items = {
             "model": {"format_version": FORMAT_VERSION, "acornslib": __version__},
             "front_end": self.front_end and asdict(self.front_end),

@@ -55,7 +55,9 @@ def test_intervals_with_several_keywords_are_kept_if_asked_for(acorns):
 def test_speakers_from_a_tier_and_no_silent_overwriting(acorns):
     annotate()
     command = [*IMPORT, "--tier", "zinnen", "--speaker-tier", "wie"]
-    assert [acorns(*command)[0], acorns(*command)[0], acorns(*command, "--force")[0]] == [0, 2, 0]
+    assert [acorns(*command)[0], acorns(*command)[0]] == [0, 0]
+    Path("out.csv").write_text(Path("out.csv").read_text("utf-8").replace("papa", "opa"), "utf-8")
+    assert [acorns(*command)[0], acorns(*command, "--force")[0]] == [2, 0]
     assert load_corpus("out.csv").utterances.speaker.tolist() == ["mama", "papa"]
 
 
@@ -103,3 +105,37 @@ def test_caregiver_xml_as_described(acorns):
         "IDS",
         "a shoe",
     ]
+
+
+def keywords_of(acorns, labels, keywords):
+    """Import one interval for each label. Give the keyword of each that was kept, and messages."""
+    path, grid = annotate(), textgrid.Textgrid()
+    intervals = [(n / 4, (n + 1) / 4, label) for n, label in enumerate(labels)]
+    grid.addTier(textgrid.IntervalTier("said", intervals, 0, 3))
+    grid.save(str(path), "long_textgrid", includeBlankSpaces=True)
+    options = ["--tier", "said", "--speaker-pattern", "{speaker}_{n}", "--keywords", keywords]
+    status, _, messages = acorns(*IMPORT, *options)
+    return None if status else dict(pd.read_csv("out.csv")[["text", "keyword"]].values), messages
+
+
+@pytest.mark.parametrize(
+    ("kept", "others"),
+    [
+        ({"यह घर है।": "घर", "पानी लो": "पानी"}, ["घरों में", "पानीपत", "सिनेमाघर"]),
+        ({"wo ile": "ile"}, ["ile\u0323\u0300", "a\u0323\u0300ile"]),
+        ({"دست": "دست"}, ["دست\u200cکش"]),
+        ({"这 是 猫": "猫"}, ["看 熊猫"]),
+        ({"a shoe [= not the cat] +...": "shoe", "<a cat> [/] cat": "cat"}, ["[% cat]", "&=cat"]),
+        ({"ice+cream!": "ice+cream", "cream": "cream"}, ["sun+cream", "cream+cake"]),
+    ],
+)
+def test_a_keyword_is_a_whole_spoken_word(acorns, kept, others):
+    found, messages = keywords_of(acorns, [*kept, *others], ",".join(kept.values()))
+    assert found == kept
+    assert f"Left out {len(others)} intervals with no keyword" in messages
+
+
+def test_a_script_without_spaces_is_told_to_have_them(acorns):
+    found, messages = keywords_of(acorns, ["这是猫吗", "猫!", "球"], "猫,球")
+    assert (found, "spelling" in messages) == (None, False)
+    assert "set apart by spaces" in messages.splitlines()[-1]
