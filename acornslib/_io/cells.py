@@ -34,7 +34,7 @@ TRUTHS = {
     **dict.fromkeys(["true", "t", "1", "1.0", "1,0", "yes"], 1.0),
     **dict.fromkeys(["false", "f", "0", "0.0", "0,0", "no"], 0.0),
 }
-_AS_ASCII = str.maketrans("−０１２３４５６７８９", "-0123456789")  # noqa: RUF001
+_AS_ASCII = str.maketrans("−－．０１２３４５６７８９", "--.0123456789")  # noqa: RUF001
 _PLAIN = r"[-+]?(([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?|inf(inity)?)"
 _COMMA = r"[-+]?\d*,\d+(e[-+]?\d+)?"
 _SPACE = "[ \u00a0\u202f]"
@@ -43,7 +43,7 @@ _SPACED = rf"-?\d{{1,3}}({_SPACE}\d{{3}})+([.,]\d+)?"
 _GROUPED = r"-?[1-9]\d{{0,2}}([{t}]\d{{3}})+[{d}]\d+"
 _SURE_DECIMAL = r"-?(0?[{d}]\d+|\d+[{d}](\d\d?|\d{{4,}}|\d+[eE][-+]?\d+)|\d{{4,}}[{d}]\d+)"
 _EITHER = r"-?[1-9]\d{{0,2}}[{d}]\d{{3}}"
-_USUAL_MARKS = {",": ".", "\t": ".", ";": ","}  # of decimals, for each delimiter
+_USUAL_MARKS = {",": ".", "\t": ".", ";": ",", "": "."}  # of decimals, for each delimiter
 _WHICH_MARK = (
     "Is that mark for decimals or for thousands? Save the numbers without thousands separators, "
     "or as .xlsx."
@@ -227,25 +227,28 @@ class Table:
         return pd.concat(distinct).str.strip()
 
     @functools.cached_property
-    def _has_plain_points(self) -> bool:
-        """Tell whether every point is for decimals, whatever cell it is in."""
-        if self.is_ours or not self.delimiter:  # in .xlsx and Parquet, it is from a number's cell
-            return True
+    def _has_commas(self) -> bool:
         columns = self.frame.select_dtypes(include="str")
-        has_commas = (columns[name].str.contains(",", regex=False).any() for name in columns)
-        return self.delimiter == "," and not any(has_commas)
+        return any(columns[name].str.contains(",", regex=False).any() for name in columns)
+
+    def _has_plain_points(self, column: pd.Series) -> bool:
+        """Tell whether a column's points are for decimals, with no need of a cell to show it."""
+        if not self.delimiter:  # a workbook's number is never spelt 1.020: only its text is
+            return not column.str.contains(r"\.\d\d0$").any()
+        return self.is_ours or (self.delimiter == "," and not self._has_commas)
 
     def _meaning_of(self, mark: str, column: pd.Series) -> str:
         """Decide what the mark in 1.234 or 1,234 is for: from its column, or else its table."""
-        if mark == "." and self._has_plain_points:
+        if mark == "." and self._has_plain_points(column):
             return "decimals"
-        cells = column if _decimal_marks(column) else self._spellings
-        marks = _decimal_marks(cells)
-        if marks == {mark}:
-            return "decimals"
+        marks = _decimal_marks(column)
+        if not marks and (self.delimiter or mark == ","):  # a workbook's other points may be ours
+            marks = _decimal_marks(self._spellings)
+        if mark in marks:
+            return "decimals" if len(marks) == 1 else "unclear"
         if marks:
-            is_grouping = mark == self.delimiter or _marks_in(cells, _GROUPED)
-            return "thousands" if is_grouping and mark not in marks else "unclear"
+            is_grouping = mark == self.delimiter or _marks_in(self._spellings, _GROUPED) == marks
+            return "thousands" if is_grouping else "unclear"
         # Beside 850, the two meanings of 1.020 would put the column in different orders.
         is_mixed = self.delimiter != "," and column.str.fullmatch(r"-?[1-9]\d\d?").any()
         is_usual = mark == _USUAL_MARKS.get(self.delimiter)
@@ -256,8 +259,10 @@ class Table:
         cells, ambiguous = column, pd.Series(False, column.index)
         if (spaced := cells.str.fullmatch(_SPACED)).any():
             cells = cells.mask(spaced, cells.str.replace(_SPACE, "", regex=True))
-        for mark, other in (",.", ".,") if self.delimiter else (",.",):
+        for mark, other in (",.", ".,"):
             grouped = cells.str.fullmatch(_GROUPED.format(d=other, t=mark))
+            if mark == "." and not self.delimiter:  # beside 1.234,5, is 2.125 a number's cell?
+                grouped[:] = False
             if (either := cells.str.fullmatch(_EITHER.format(d=mark))).any():
                 meaning = self._meaning_of(mark, column)
                 ambiguous |= either & (meaning == "unclear")
@@ -289,7 +294,7 @@ class Table:
         if is_short.any():
             short = pd.Series(cells[is_short].unique())
             is_open = short.str.fullmatch(_EITHER.format(d=".")).any() and not _decimal_marks(short)
-            if is_open and not self._home_of(column)._has_plain_points:
+            if is_open and not self._home_of(column)._has_plain_points(short):
                 return None
             if short.isin(_NO_NUMBER).any():
                 cells = cells.mask(cells.isin(_NO_NUMBER))
@@ -319,7 +324,9 @@ class Table:
         _, unreadable, ambiguous = self._parse(cells)
         if unreadable.any():
             return f"{cells[unreadable.argmax()]!r}."
-        return f"{cells[ambiguous.argmax()]!r}. {_WHICH_MARK}" if ambiguous.any() else "text."
+        if ambiguous.any():
+            return f"{cells[ambiguous.argmax()]!r}. {_WHICH_MARK}"
+        return "text. Does some row hold a unit or a remark?"
 
     def quote(self, row: object, column: str) -> str:
         cell = self.frame[column].iloc[np.argmax(self.frame.index == row)]

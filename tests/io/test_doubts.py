@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from acornslib import InputError, Notice, read_activations
@@ -43,12 +44,24 @@ def test_a_number_that_could_mean_two_things_is_refused(rows, delimiter):
         ("a|1,150\nb|1,020", ";", [1.15, 1.02]),
         ("a|1.150\nb|1.020", "\t", [1.15, 1.02]),
         ("a|850\nb|1.125", ",", [850, 1.125]),
+        ('"1,234.5"|0.25\nb|2,000', "\t", [0.25, 2000]),
+        ("a|850\nb|\uff10\uff0e\uff15", ",", [850, 0.5]),
     ],
 )
 def test_a_files_other_cells_settle_a_number(rows, delimiter, numbers):
     table = table_of(f"other|rt\n{rows}\n", delimiter)
     assert table.numbers("rt").tolist() == table.as_given("rt").tolist() == numbers
     assert not table.faults
+
+
+def test_a_workbooks_text_may_be_unclear_and_its_numbers_are_not():
+    columns = {"number": [850, 1.125], "text": ["850", "1.020"], "settled": ["0.500", "1.020"]}
+    pd.DataFrame(columns).to_excel("t.xlsx", index=False)
+    table = read_table("t.xlsx", required=list(columns))
+    assert [table.numbers(name)[3] for name in ("number", "settled")] == [1.125, 1.02]
+    assert not table.faults
+    with pytest.raises(InputError, match=r"row 3: text is '1\.020'"):
+        table.as_given("text")
 
 
 def test_a_column_of_the_users_own_settles_the_activations():
