@@ -78,7 +78,7 @@ class Looks:
             self.trials.get("dataset", pd.Series("", self.trials.index)).astype(str).fillna("")
         )
         spans = sequence.spans(self._timeline, studies.to_numpy())
-        self._absent = sequence.absences(self._timeline, spans, self._samples.clocks.step_ms)
+        self._absent = sequence.absences(self._timeline, spans, sequence.reach_ms(self._samples))
         self.span_ms, self._usual_span = (
             self._samples.span_ms(),
             (spans.opens.min(), spans.closes.max()),

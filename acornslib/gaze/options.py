@@ -28,7 +28,8 @@ LEAST_ONSET_MS = 150  # no word starts so soon after its clock does, unless at 0
 _FRAME_MS = 16  # a time under one frame of the quickest video was meant in seconds
 _UNITS_MS = {"s": 1000.0, "ms": 1.0, "us": 0.001}
 _Arguments = ParamSpec("_Arguments")
-_Options, _Result = TypeVar("_Options"), TypeVar("_Result")
+_Options = TypeVar("_Options")
+_Result = TypeVar("_Result")
 
 
 def unit_ms(unit: str | None) -> float:

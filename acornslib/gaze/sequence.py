@@ -10,6 +10,12 @@ _LONGEST_STEPS, _LONGEST_MS = 3, 100  # a sample on an uneven clock lasts up to 
 _JITTER = 0.1  # steps
 
 
+def reach_ms(samples: Samples) -> np.ndarray:
+    """Give the longest time that one sample of each trial stands for."""
+    step, is_even = samples.clocks.step_ms, samples.clocks.is_even
+    return np.where(is_even, step, np.maximum(_LONGEST_STEPS * step, _LONGEST_MS))
+
+
 def timeline(samples: Samples) -> Samples:
     """Let each sample on an uneven clock last until the next, as a look in steps of 1 ms.
 
@@ -23,7 +29,7 @@ def timeline(samples: Samples) -> Samples:
     is_last = (later == rows) | (samples.trial[later] != samples.trial[rows])
     waits = np.where(is_last, steps, samples.time_ms[later] - samples.time_ms[rows])
     length = np.ones(len(samples.trial)) if samples.length is None else samples.length.astype(float)
-    length[rows] = np.minimum(waits, np.maximum(_LONGEST_STEPS * steps, _LONGEST_MS))
+    length[rows] = np.minimum(waits, reach_ms(samples)[samples.trial[rows]])
     clocks = samples.clocks.assign(step_ms=samples.clocks.step_ms.where(is_even, 1.0))
     return samples._replace(clocks=clocks, length=length)
 
@@ -43,9 +49,9 @@ def _ends(samples: Samples, rows: np.ndarray, is_gap: np.ndarray) -> np.ndarray:
 
 
 def spans(samples: Samples, studies: np.ndarray) -> pd.DataFrame:
-    """Give the time that each trial `has`, from `start` to `end`, and that it should have.
+    """Give the `start` and `end` of each trial's samples, and when its span `opens` and `closes`.
 
-    It should have the span that most trials of its study reach, or last until its stated end.
+    Its span is the one that most trials of its study reach, unless its end was stated.
     """
     bounds = samples.bounds()
     trials = np.flatnonzero(np.diff(bounds))
@@ -60,7 +66,7 @@ def spans(samples: Samples, studies: np.ndarray) -> pd.DataFrame:
     )
 
 
-def absences(samples: Samples, spans: pd.DataFrame, least_ms: pd.Series) -> Samples:
+def absences(samples: Samples, spans: pd.DataFrame, least_ms: np.ndarray) -> Samples:
     """Give the samples that trials lack within their spans, as missing.
 
     At a trial's two ends, a lack of under `least_ms` is only the phase of its clock.
@@ -102,7 +108,7 @@ def reactions(samples: Samples, timeline: Samples) -> pd.DataFrame:
         return np.flatnonzero(rows < bounds[1:]), rows[rows < bounds[1:]]
 
     trials, rows = first_rows(is_late)
-    starts_in_time = samples.time_ms[rows] < (1 - _JITTER) * samples.steps(rows)
+    starts_in_time = samples.time_ms[rows] < (1 - _JITTER) * reach_ms(samples)[trials]
     is_seen = starts_in_time | ~is_gap[rows - 1] | (samples.time_ms[rows] <= 0)
     first = np.full(len(samples.clocks), NO_DATA)
     first[trials[is_seen]] = samples.look[rows[is_seen]]

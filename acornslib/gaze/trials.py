@@ -9,11 +9,12 @@ from .._io import parameters as p
 from .._io.names import making_room
 from .._io.tables import column_names
 from ..errors import InputError, notify, refuse
-from .files.sources import read_recording
+from .files.clocks import rates
+from .files.sources import Recording, read_recording
 from .looks import Looks, binned, checked_window, counted, trial_table
-from .options import LOOKS, Gaze, SampleOptions, TableOptions, taking
+from .options import LOOKS, Gaze, Reading, SampleOptions, TableOptions, taking
 from .rules import Rule, apply_rule, find_rules
-from .samples import ABOUT, TRIAL
+from .samples import ABOUT, TRIAL, Samples
 
 _OUR_COLUMNS = [*TRIAL, *ABOUT, "keyword", "candidates", "track_loss", "time_ms"]
 _OUR_COLUMNS += ["first_look", "rt_ms", "shift_ms", "gap_ms"]
@@ -100,6 +101,10 @@ def count_looks(samples: pd.DataFrame, *, window_ms: Sequence[float]) -> pd.Data
     column_names(samples, [*TRIAL, "time_ms", "look"])
     p.refuse_unknown(samples.look.unique(), LOOKS, "look")
     trial = samples.groupby(TRIAL, sort=False, dropna=False).ngroup()
-    in_order = samples.iloc[np.lexsort((samples.time_ms, trial))]
-    looks = Looks.read(in_order, onset_ms=0, keep_excluded=True)
-    return counted(looks, checked_window(window_ms))
+    trials = samples[~trial.duplicated()].drop(columns=["time_ms", "look"]).reset_index(drop=True)
+    trials = trials.astype(dict.fromkeys(trials.select_dtypes("category"), str))
+    order, look = np.lexsort((samples.time_ms, trial)), pd.Index(LOOKS).get_indexer(samples.look)
+    trial, time_ms = trial.to_numpy()[order], samples.time_ms.to_numpy(float)[order]
+    clocks = rates(trial, time_ms, len(trials)).assign(end_ms=np.inf)
+    recording = Recording("The DataFrame", trials, Samples(clocks, trial, time_ms, look[order]), [])
+    return counted(Looks(recording, Reading(onset_ms=0)), checked_window(window_ms))

@@ -1,10 +1,12 @@
 """Sheets of children and of trials, and the count of what is excluded."""
 
+import io
 import warnings
 from pathlib import Path
 
 import pandas as pd
 import pytest
+import yaml
 
 from acornslib import InputError, Looks, Notice, read_gaze
 
@@ -56,6 +58,9 @@ def test_a_sheet_joins_however_it_was_saved(sheet):
         (CHILDREN, {"exclude": "includ=no"}, "Did you mean 'include'"),
         (CHILDREN, {"exclude": "condition=esay"}, "Did you mean 'easy'"),
         (CHILDREN, {"exclude": "include"}, "COLUMN=VALUE"),
+        (CHILDREN, {"exclude": "include<3"}, "with a number, but it holds .yes."),
+        (CHILDREN, {"keep_notes": "Fusy"}, "no such note.*Fussy"),
+        (CHILDREN, {"codes": "2:other"}, "never has that label"),
         (CHILDREN, {"min_trials": 3}, "fewer than 3 usable trials.*leaves 0 trials"),
     ],
 )
@@ -129,3 +134,45 @@ def test_the_last_frame_counts_only_if_asked_for_and_in_one_bin():
     assert n_on_target() == [2]
     assert n_on_target(include_end=True) == [3]
     assert n_on_target(include_end=True, bin_ms=100) == [1, 2]
+
+
+def test_a_sheet_fills_the_ages_that_a_chart_lacks():
+    chart = pd.read_csv(io.StringIO(CHART)).assign(Months=[18, 18, 18, None, None, None, 0, 0])
+    sheet = pd.DataFrame({"child": [7, 8, 9], "age_months": [18, 20.5, 22]})
+    trials = read_gaze(chart, onset_ms=0, window_ms=(0, 400), participants=sheet)
+    assert trials.groupby("child").age_months.first().tolist() == [18, 20.5, 22]
+
+
+def test_a_trial_with_no_looks_is_named_in_full():
+    sheet = pd.DataFrame({"child": [7, 7, 7, 7, 8, 8, 8, 9, 9], "trial": [*"123412312"]})
+    with pytest.warns(Notice, match=r"no looks match child '7', Trial '4' \(row 3\)\.$"):
+        read(trials=sheet)
+
+
+@pytest.mark.parametrize(
+    ("exclude", "kept"),
+    [
+        ("CDI<60", {"008", "009"}),
+        ("CDI <= 60", {"009"}),
+        (["CDI>60", "CDI<51"], {"008"}),
+        ({"CDI": ">=60"}, {"007"}),
+        ("trial>2", {"007", "009"}),
+    ],
+)
+def test_a_comparison_excludes(exclude, kept):
+    assert set(read(exclude=exclude).child) == kept
+
+
+def test_a_number_that_yaml_may_have_misread_asks_for_quotes():
+    chart = pd.read_csv(io.StringIO(CHART.replace("009", "010")), dtype=str)
+    options = {"onset_ms": 0, "window_ms": (0, 400)}
+    with pytest.raises(InputError, match='as in "010"'):
+        read_gaze(chart, exclude=yaml.safe_load("child: [010]"), **options)
+    assert set(read_gaze(chart, exclude={"child": ["010", 7]}, **options).child) == {"008"}
+
+
+def test_a_child_needs_enough_trials_over_all_conditions():
+    assert set(read(min_total_trials=2).child) == {"007", "009"}
+    assert set(read(min_total_trials=3).child) == {"007"}
+    with pytest.raises(InputError, match="fewer than 3 usable trials for a child in all"):
+        read(min_total_trials=3, min_trials=2)

@@ -78,7 +78,7 @@ def test_every_form_gives_the_same_trials(form):
 @pytest.mark.parametrize(
     ("rows", "options", "message"),
     [
-        (coordinates(), XY | {"lost": None}, "both -1 in .* give --lost=-1"),
+        (coordinates(), XY | {"lost": None}, "both -1 in .* give --lost -1"),
         (coordinates(), XY | {"areas": None}, "Missing: areas"),
         (coordinates(), XY | {"areas": AREAS | {"top": [0, 0, 1, 0.1]}}, "left and top overlap"),
         (coordinates(), XY | {"columns": "time:time,x:lx+rx,y:ly"}, "a column for each eye"),

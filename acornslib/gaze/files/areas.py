@@ -146,6 +146,8 @@ def _find_labels(
     target = pictures_in("target")
     if options.targets and "target" in names:
         in_column, target = target, _renamed(_by_item(table, item, options.targets), sides)
+        if "target" in area.categories and "target" not in target.categories:
+            raise InputError(f"{table.source} labels the target itself, so leave out --targets.")
         if in_column is not None and set(in_column.categories) <= {*area.categories, *headings}:
             differs = np.asarray(in_column) != np.asarray(target)
             table.flag_cells(differs, names["target"], "--targets names another picture for it.")

@@ -57,13 +57,13 @@ def valid_eyes(table: Table, options: SampleOptions) -> np.ndarray:
 
 def _refuse_unnamed_loss(source: str, x: np.ndarray, y: np.ndarray, lost: Sequence[object]) -> None:
     """Such a value would pass for a place, and be averaged with the other eye."""
-    diagonal, named = x[x == y], "".join(f"{value:g}," for value in lost)
+    diagonal = x[x == y]
+    flag = "--lost=" + "".join(f"{value:g}," for value in lost) if lost else "--lost "
     for value in _USUAL_LOST:
         if (n := (diagonal == value).sum()) > _SUSPECT * len(x):
             raise InputError(
                 f"{source}: x and y are both {value:g} in {n:,} of {len(x):,} samples. If that "
-                f"means no eye, give --lost={named}{value:g}. If it is a place, give "
-                f"--lost={named}none."
+                f"means no eye, give {flag}{value:g}. If it is a place, give {flag}none."
             )
 
 

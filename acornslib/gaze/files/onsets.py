@@ -39,8 +39,8 @@ def _unit_of(
         raise InputError(
             f"{source}: {column} runs from {np.nanmin(times):g} to {np.nanmax(times):g}, and the "
             f"samples from {np.nanmin(first):g} to {np.nanmax(last):g} ms. Is it on the same "
-            "clock, and in which unit? To settle the unit, end the column's name in _ms, or for that "
-            "of --time-unit in _s, _us or _frames."
+            "clock, and in which unit? To settle the unit, end the column's name in _ms, or for "
+            "that of --time-unit in _s, _us or _frames."
         )
     if len(units) > 1:
         notify(f"{column} was read in the unit {fitting[0]}, since only that fits the samples.")

@@ -163,7 +163,7 @@ def described(
     refuse(table.faults)
     trials = {**own, **{name: x for name, x in carried.items() if name not in own}}
     for role in [*ABOUT, *{"distractor"} & options.columns.keys()]:
-        if role not in own and (column := carried.get(names[role])) is not None:
-            is_no_age = role == "age_months" and column.dtype.kind not in "iuf"  # such as "young"
-            trials |= {} if is_no_age else {role: column}
+        values = None if role in own else carried.get(names[role])
+        if values is not None and (role != "age_months" or values.dtype.kind in "iuf"):
+            trials[role] = values  # an age such as "young" stays under its own heading
     return pd.DataFrame(trials), facts

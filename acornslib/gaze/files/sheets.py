@@ -6,7 +6,7 @@ by which a row is joined.
 
 import re
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -43,7 +43,7 @@ def _comparable(ours: pd.Index, theirs: pd.Index) -> tuple[np.ndarray, np.ndarra
     return codes[: len(first)], codes[len(first) :]
 
 
-def _listed(table: Stack, positions: Sequence[int], columns: Sequence[str]) -> str:
+def _listed(table: Stack, positions: Iterable[int], columns: Sequence[str]) -> str:
     """Name some rows by these columns."""
 
     def name_of(position: int) -> str:
@@ -96,7 +96,7 @@ class Sheet:
 
     def keys(self, shared: Mapping[str, str], names: Mapping[str, str]) -> dict[str, str]:
         """Join on the columns that name a child or a trial, or on all if those leave a choice."""
-        naming = {x: shared[x] for x in map(names.get, _NAMING) if x in shared}
+        naming = {x: shared[x] for x in (names.get(role, "") for role in _NAMING) if x in shared}
         rows = pd.DataFrame({name: self._column(name) for name in naming.values()})
         if naming and not rows.duplicated().any():
             return naming
@@ -117,7 +117,7 @@ class Sheet:
         pairs = groups.merge(rows, how="left")[["group", "row"]]
         if len(lacking := first[pairs.group[pairs.row.isna()]]):
             raise InputError(
-                f"{sheet.source} has no row for {_listed(table, list(lacking), list(keys))} of "
+                f"{sheet.source} has no row for {_listed(table, lacking, list(keys))} of "
                 f"{table.source}. The two are joined on {', '.join(keys)}: add the rows, or "
                 "rename a column that is not meant for that. To leave some out, mark them in a "
                 "column, and give --exclude COLUMN=VALUE."
@@ -161,10 +161,8 @@ class Sheet:
             if ours not in keys:
                 table = self._merged(table, rows, ours, theirs, roles.get(ours, ""))
         new = {name: name for name in self.read().frame if name not in shared.values()}
-        for role in [*_NAMING, *DESCRIBING]:  # so `trial` serves for a trial's column of any name
-            is_lacking = role in names and not find_column([*table.frame, *new], names[role])
-            if is_lacking and (heading := find_column(new, role)):
-                new[names[role]] = new.pop(heading)
+        if names["trial"] not in table and (heading := find_column(new, "trial")):
+            new[names["trial"]] = new.pop(heading)  # whatever this layout calls it
         origins = {ours: Origin(self.read(), theirs, rows) for ours, theirs in new.items()}
         table = table.with_columns({x: self._column(theirs)[rows] for x, theirs in new.items()})
         return replace(table, origins=table.origins | origins)

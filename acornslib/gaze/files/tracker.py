@@ -74,7 +74,7 @@ def _lies_between_samples(time: np.ndarray, is_blank: np.ndarray) -> np.ndarray:
 def _without_events(table: Stack, names: Mapping[str, str], options: SampleOptions) -> Stack:
     """Drop the rows in which a tracker notes an event, and says nothing of the eyes."""
     roles = ["aoi"] if names["aoi"] in table else ["target", "distractor"]
-    of_eyes = options.columns_of("x", table.frame) or [names.get(role) for role in roles]
+    of_eyes = options.columns_of("x", table.frame) or [names.get(role, "") for role in roles]
     cells = table.frame.filter(of_eyes)
     is_blank = (cells.isna() | (cells == "")).all(axis=1).to_numpy() & bool(cells.size)
     is_event = np.zeros(len(is_blank), bool)
