@@ -55,13 +55,13 @@ def test_a_files_other_cells_settle_a_number(rows, delimiter, numbers):
 
 
 def test_a_workbooks_text_may_be_unclear_and_its_numbers_are_not():
-    columns = {"number": [850, 1.125], "text": ["850", "1.020"], "settled": ["0.500", "1.020"]}
+    columns = {"number": [850, 1.125], "typed": ["850", "1.020"], "settled": ["0.500", "1.020"]}
     pd.DataFrame(columns).to_excel("t.xlsx", index=False)
     table = read_table("t.xlsx", required=list(columns))
     assert [table.numbers(name)[3] for name in ("number", "settled")] == [1.125, 1.02]
     assert not table.faults
-    with pytest.raises(InputError, match=r"row 3: text is '1\.020'"):
-        table.as_given("text")
+    with pytest.raises(InputError, match=r"row 3: typed is '1\.020'"):
+        table.as_given("typed")
 
 
 def test_a_column_of_the_users_own_settles_the_activations():
