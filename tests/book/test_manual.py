@@ -97,6 +97,11 @@ def test_infants_gaze():
     assert list(pd.read_csv("scored.csv"))[-2:] == ["logit", "late"]
     assert session["tests"].rule.tolist() == ["fuzzy", "rt", "n_looks"]
     assert session["clusters"].p.min() < 0.05
+    starts = [["centre", "distractor", "target"], ["distractor", "target", "target"]]
+    rows = [("a", n, 300 * k, look) for n, x in enumerate(starts) for k, look in enumerate(x)]
+    rows = pd.DataFrame(rows, columns=["participant", "trial", "time_ms", "look"])
+    looks = session["Looks"].read(rows, onset_ms=0)
+    assert session["from_centre"](looks, (300, 1800)).fillna(0).tolist() == [600, 0]
 
 
 def write_a_session():
