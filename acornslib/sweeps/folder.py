@@ -14,15 +14,15 @@ from pyarrow import parquet
 
 from .. import __version__
 from .._io.files import read_bundle, replacing, require_version, write_bundle, write_json
-from .._io.tables import as_csv, write_table
-from ..activations import RUN_COLUMNS, labelled
-from ..errors import InputError, notify
+from .._io.tables import as_csv, sidecar, write_table
+from ..activations import RUN_COLUMNS, labelled, read_activations
+from ..errors import InputError, refuse
 from ..experiment.summary import Summary
 from ..options import OPTIONS
 from .spec import Run
 from .workers import Outcome
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # 1 did not record the code, which then counts as other code
 _RUNS_AT_ONCE = 20
 
 
@@ -47,10 +47,23 @@ def runs_table(runs: Iterable[Run], errors: dict[int, str]) -> pd.DataFrame:
     return table
 
 
+def _is_our_table(file: Path) -> bool:
+    """Know a sweep's table by its first columns."""
+    try:
+        if file.suffix == ".csv":
+            columns = list(pd.read_csv(file, nrows=0))
+        else:
+            columns = parquet.read_schema(file).names
+    except (OSError, ValueError):
+        return False
+    return columns[:3] == ["run", "corpus", "setting"]
+
+
 class Folder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.index = path / "runs.parquet"  # written last: it marks the tables as up to date
+        self.record: dict[str, Any] = {}  # what sweep.json holds, once the folder is claimed
 
     @contextmanager
     def claimed(self, identity: dict[str, Any]) -> Iterator[None]:
@@ -68,14 +81,16 @@ class Folder:
             ours = {"format_version": FORMAT_VERSION, "acornslib": __version__, **identity}
             ours = json.loads(json.dumps({**ours, "defaults": defaults}))
             if record.exists():
-                self._compare(record, ours)
+                self.record = self._matching(record, ours)
             else:
+                self.record = ours
                 write_json(record, ours)
-            for leftover in self.path.rglob(".*.partial"):
+            for leftover in self.path.rglob(f".*.{'[0-9a-f]' * 8}.partial"):
                 leftover.unlink()
             yield
 
-    def _compare(self, record: Path, ours: dict[str, Any]) -> None:
+    def _matching(self, record: Path, ours: dict[str, Any]) -> dict[str, Any]:
+        """Read the folder's record, and refuse that of another sweep."""
         try:
             theirs = json.loads(record.read_text("utf-8"))
             require_version(record, theirs["format_version"], FORMAT_VERSION)
@@ -83,8 +98,8 @@ class Folder:
             changed = [
                 k for part in parts for k, v in theirs[part].items() if ours[part].get(k) != v
             ]
-            if theirs.get("learners", {}) != ours["learners"]:
-                changed.append("the code or the parameters of its learner")
+            if set(theirs.get("learners", {})) != set(ours["learners"]):
+                changed.append("its learner")
         except (json.JSONDecodeError, KeyError, TypeError):
             raise InputError(f"{record} is damaged, so its runs cannot be identified.") from None
         if changed:
@@ -92,12 +107,28 @@ class Folder:
                 f"{self.path} holds another sweep, which differs in {', '.join(changed)}. "
                 "Give a new folder."
             )
-        if theirs["acornslib"] != __version__:
-            notify(f"{self.path} was started by acornslib {theirs['acornslib']}.")
+        return theirs
+
+    def adopt(self, code: str, learners: Mapping[str, str]) -> None:
+        """Record the code that adds the next runs, once it has given the finished ones again."""
+        self.record |= {"format_version": FORMAT_VERSION, "code": code, "learners": learners}
+        write_json(self.path / "sweep.json", self.record)
 
     def tables(self) -> list[Path]:
         names = ["runs", *Summary._fields]
         return [self.path / f"{name}.{kind}" for name in names for kind in ("parquet", "csv")]
+
+    def writes_csv(self, is_asked: bool) -> bool:
+        """Say whether to write CSV. Once it has been written, it is kept up to date."""
+        return is_asked or _is_our_table(self.path / "runs.csv")
+
+    def refuse_others_tables(self, csv: bool) -> None:
+        """Refuse to go on if a file that no sweep wrote has the name of one of the tables."""
+        tables = [file for file in self.tables() if csv or file.suffix != ".csv"]
+        others = [file for file in tables if file.exists() and not _is_our_table(file)]
+        if csv and not (self.path / "runs.csv").exists():
+            others += filter(Path.exists, [sidecar(self.path / "runs.csv")])
+        refuse(f"{file} is not this sweep's, and would be replaced. Move it." for file in others)
 
     def _summary_file(self, number: int) -> Path:
         return self.path / "runs" / f"{number:06}.zip"
@@ -105,14 +136,23 @@ class Folder:
     def _activations_file(self, number: int) -> Path:
         return self.path / "activations" / f"{number:06}.parquet"
 
-    def has(self, number: int, with_activations: bool) -> bool:
+    def has(self, number: int) -> bool:
         """Say whether a run is there and undamaged."""
         try:
             with zipfile.ZipFile(self._summary_file(number)) as bundle:
-                intact = bundle.testzip() is None
+                return bundle.testzip() is None
         except (OSError, zipfile.BadZipFile, EOFError, RuntimeError):
             return False
-        return intact and (not with_activations or self._activations_file(number).exists())
+
+    def has_activations(self, number: int) -> bool:
+        return self._activations_file(number).exists()
+
+    def outcome(self, run: Run) -> Outcome:
+        """Read a finished run."""
+        summary = Summary(**read_bundle(self._summary_file(run.number)))
+        if not self.has_activations(run.number):
+            return Outcome(run, summary)
+        return Outcome(run, summary, read_activations(self._activations_file(run.number)))
 
     def add(self, outcome: Outcome, labels: Mapping[str, Any]) -> None:
         """Keep a run. `labels` is its row of the runs table."""
@@ -134,7 +174,6 @@ class Folder:
     def merge(self, runs: pd.DataFrame, csv: bool) -> None:
         """Write each table for all runs, holding only a few runs in memory."""
         done = runs[runs.error == ""]
-        csv = csv or (self.path / "runs.csv").exists()
         with ExitStack() as stack:
             writers, texts = {}, {}
             for start in range(0, len(done), _RUNS_AT_ONCE):

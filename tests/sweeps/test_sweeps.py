@@ -1,10 +1,4 @@
 import json
-import os
-import signal
-import socket
-import subprocess
-import time
-from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -15,63 +9,16 @@ from filelock import FileLock
 
 import acornslib
 from acornslib import InputError, Notice, sweep
-from acornslib.experiment.summary import Summary, summarise
+from acornslib.experiment.summary import summarise
 from acornslib.sweeps.spec import read_spec
 
-SPEC = {
-    "condition": ["blocked", "mixed"],
-    "n_seeds": 6,
-    "set": {"n_train": 360, "checkpoints": [90, 360]},
-    "grid": {"test_iterations": [2, 30]},
-}
-TINY = {"set": SPEC["set"], "n_seeds": 2}
+from .conftest import SPEC, TINY, assert_same, finished, posix, process, tables, wait_for
+
 DISTRIBUTIONS = {
     "forgetting": {"log_uniform_below_one": [0.99, 0.9999], "exactly": 1, "share": 0.1},
     "memory": {"log_uniform": [1, 10]},
     "smoothing": {"log_uniform": [1, 1000]},
 }
-posix = pytest.mark.skipif(os.name != "posix", reason="kills a process group")
-
-
-def tables(folder):
-    return {
-        name: pd.read_parquet(Path(folder, f"{name}.parquet"))
-        for name in (*Summary._fields, "runs")
-    }
-
-
-def assert_same(folder, other):
-    for ours, theirs in zip(tables(folder).values(), tables(other).values(), strict=True):
-        pd.testing.assert_frame_equal(ours, theirs, check_exact=True)
-
-
-def finished(folder):
-    return {path: path.stat().st_mtime_ns for path in Path(folder).glob("runs/*.zip")}
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 180
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
-@contextmanager
-def process(*command):
-    started = subprocess.Popen(command, start_new_session=True, stderr=subprocess.DEVNULL)
-    try:
-        yield started
-    finally:
-        with suppress(ProcessLookupError):
-            os.killpg(started.pid, signal.SIGKILL)
-        started.wait()
-
-
-@pytest.fixture(scope="module")
-def unbroken(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("sweep")
-    sweep(SPEC, folder)
-    return folder
 
 
 @pytest.mark.slow
@@ -120,37 +67,6 @@ def test_workers_end_with_a_sweep_that_is_killed():
         wait_for(lambda: all(map(is_gone, children)))
 
 
-@posix
-@pytest.mark.slow
-def test_a_cluster_that_loses_a_worker_gives_the_local_results(unbroken):
-    distributed = pytest.importorskip("distributed", reason="the cluster extra is not installed")
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = str(probe.getsockname()[1])
-    address = f"tcp://127.0.0.1:{port}"
-    quiet = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-    Path("spec.yml").write_text(json.dumps(SPEC))
-    Path("elsewhere").mkdir()
-    with ExitStack() as stack:
-        stack.enter_context(process("dask", "scheduler", "--port", port, *quiet))
-        worker = (
-            f"cd elsewhere && ACORNS_CACHE=. exec dask worker {address} --nthreads 1 --no-nanny "
-            f"{' '.join(quiet)}"
-        )
-        workers = [stack.enter_context(process("sh", "-c", worker)) for _ in range(2)]
-        with distributed.Client(address, timeout=120) as client:
-            client.wait_for_workers(2, timeout=120)
-        run = stack.enter_context(
-            process("acorns", "sweep", "spec.yml", "-o", "out", "--scheduler", address)
-        )
-        wait_for(lambda: len(finished("out")) >= 4)
-        workers[0].kill()
-        assert len(finished("out")) < 24
-        assert run.wait(180) == 0
-    assert not list(Path("elsewhere").iterdir())  # workers need no shared disk
-    assert_same("out", unbroken)
-
-
 @pytest.mark.slow
 def test_a_folder_is_never_mixed_or_overwritten():
     sweep(TINY, "out", n_jobs=1)
@@ -162,6 +78,24 @@ def test_a_folder_is_never_mixed_or_overwritten():
     with pytest.raises(InputError, match="holds other files"):
         sweep(TINY, ".")
     assert finished("out") == before
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["keywords.csv", "runs.csv", "runs.csv.json", "tokens.parquet"])
+def test_a_users_file_in_the_folder_is_not_replaced(name):
+    sweep(TINY, "out", n_jobs=1)
+    hers = [Path("out", name), Path("out", ".draft.partial")]
+    for file in hers:
+        file.write_text("child,note\n1,fussy\n")
+    with pytest.raises(InputError, match=f"{name} is not this sweep's"):
+        sweep(TINY, "out", csv=True)
+    if ".csv" in name:
+        sweep(TINY, "out")
+    assert {file.read_text() for file in hers} == {"child,note\n1,fussy\n"}
+    hers[0].unlink()
+    for _ in range(2):  # its own tables are replaced
+        sweep(TINY, "out", csv=True)
+    assert len(pd.read_csv("out/runs.csv")) == 2
 
 
 @pytest.mark.slow
