@@ -124,7 +124,7 @@ class _Plan:
             thoroughly = bool(self.own) or not is_same_code  # a user's code can change unseen
             numbers = to_repeat(labels[labels.run.isin(finished)], thoroughly)
             self._refuse_other_results(folder, numbers)
-        folder.adopt(self.identity["code"], self.identity["learners"])
+        folder.update_record(code=self.identity["code"], learners=self.identity["learners"])
         errors = {}
         if missing:
             outcomes = self._outcomes(missing, activations)
@@ -166,8 +166,8 @@ def sweep(
     inputs = [file for corpus in plan.corpora.values() for file in corpus.files]
     refuse_overwrites(target.tables(), inputs)
     with target.claimed(plan.identity):
-        csv = target.writes_csv(csv)
-        target.refuse_others_tables(csv)
+        csv = csv or target.has_csv()
+        target.refuse_losses(csv)  # now, and not only after hours of runs
         runs = plan.complete(target, activations)
         target.merge(runs, csv)
     for error, failed in runs[runs.error != ""].groupby("error"):

@@ -14,7 +14,8 @@ from pyarrow import parquet
 
 from .. import __version__
 from .._io.files import read_bundle, replacing, require_version, write_bundle, write_json
-from .._io.tables import as_csv, sidecar, write_table
+from .._io.outputs import checksum_of
+from .._io.tables import as_csv, write_table
 from ..activations import RUN_COLUMNS, labelled, read_activations
 from ..errors import InputError, refuse
 from ..experiment.summary import Summary
@@ -22,7 +23,7 @@ from ..options import OPTIONS
 from .spec import Run
 from .workers import Outcome
 
-FORMAT_VERSION = 2  # 1 did not record the code, which then counts as other code
+FORMAT_VERSION = 2  # 1 had no checksums and no code, which then counts as other code
 _RUNS_AT_ONCE = 20
 
 
@@ -47,14 +48,14 @@ def runs_table(runs: Iterable[Run], errors: dict[int, str]) -> pd.DataFrame:
     return table
 
 
-def _is_our_table(file: Path) -> bool:
-    """Know a sweep's table by its first columns."""
+def _looks_like_ours(file: Path) -> bool:
+    """Know a sweep's table by its first columns, and the provenance of one by its version."""
     try:
-        if file.suffix == ".csv":
-            columns = list(pd.read_csv(file, nrows=0))
-        else:
-            columns = parquet.read_schema(file).names
-    except (OSError, ValueError):
+        if file.suffix == ".json":
+            return "format_version" in json.loads(file.read_bytes())
+        is_text = file.suffix == ".csv"
+        columns = list(pd.read_csv(file, nrows=0)) if is_text else parquet.read_schema(file).names
+    except (OSError, TypeError, ValueError):
         return False
     return columns[:3] == ["run", "corpus", "setting"]
 
@@ -109,26 +110,31 @@ class Folder:
             )
         return theirs
 
-    def adopt(self, code: str, learners: Mapping[str, str]) -> None:
-        """Record the code that adds the next runs, once it has given the finished ones again."""
-        self.record |= {"format_version": FORMAT_VERSION, "code": code, "learners": learners}
+    def update_record(self, **entries: Any) -> None:
+        self.record |= {"format_version": FORMAT_VERSION, **entries}
         write_json(self.path / "sweep.json", self.record)
 
-    def tables(self) -> list[Path]:
-        names = ["runs", *Summary._fields]
-        return [self.path / f"{name}.{kind}" for name in names for kind in ("parquet", "csv")]
+    def tables(self, csv: bool = True) -> list[Path]:
+        """List the files that `merge` writes."""
+        stems = ["runs", *Summary._fields]
+        texts = [*(f"{stem}.csv" for stem in stems), "runs.csv.json"] if csv else []
+        return [self.path / name for name in [*(f"{stem}.parquet" for stem in stems), *texts]]
 
-    def writes_csv(self, is_asked: bool) -> bool:
-        """Say whether to write CSV. Once it has been written, it is kept up to date."""
-        return is_asked or _is_our_table(self.path / "runs.csv")
+    def has_csv(self) -> bool:
+        return _looks_like_ours(self.path / "runs.csv")
 
-    def refuse_others_tables(self, csv: bool) -> None:
-        """Refuse to go on if a file that no sweep wrote has the name of one of the tables."""
-        tables = [file for file in self.tables() if csv or file.suffix != ".csv"]
-        others = [file for file in tables if file.exists() and not _is_our_table(file)]
-        if csv and not (self.path / "runs.csv").exists():
-            others += filter(Path.exists, [sidecar(self.path / "runs.csv")])
-        refuse(f"{file} is not this sweep's, and would be replaced. Move it." for file in others)
+    def _is_as_written(self, file: Path) -> bool:
+        """A table has no checksum if version 1 wrote it, or a merge that was killed."""
+        recorded = self.record.get("checksums", {}).get(file.name)
+        return recorded == checksum_of(file) if recorded else _looks_like_ours(file)
+
+    def refuse_losses(self, csv: bool) -> None:
+        """Refuse to go on if `merge` would replace a user's file, or her changes to a table."""
+        refuse(
+            f"{file} is not as this sweep wrote it, and would be replaced. Move or rename it."
+            for file in self.tables(csv)
+            if file.exists() and not self._is_as_written(file)
+        )
 
     def _summary_file(self, number: int) -> Path:
         return self.path / "runs" / f"{number:06}.zip"
@@ -172,6 +178,16 @@ class Folder:
         )
 
     def merge(self, runs: pd.DataFrame, csv: bool) -> None:
+        """Replace the tables, and record their checksums."""
+        self.refuse_losses(csv)
+        files, before = self.tables(csv), self.record.get("checksums", {})
+        others = {name: before[name] for name in before if self.path / name not in files}
+        self.update_record(checksums=others)
+        self._write_tables(runs, csv)
+        written = {file.name: checksum_of(file) for file in files if file.exists()}
+        self.update_record(checksums=others | written)
+
+    def _write_tables(self, runs: pd.DataFrame, csv: bool) -> None:
         """Write each table for all runs, holding only a few runs in memory."""
         done = runs[runs.error == ""]
         with ExitStack() as stack:
@@ -190,5 +206,5 @@ class Folder:
                     if csv:
                         as_csv(rows, texts[name], mode="a", header=not start)
         if csv:
-            write_table(runs, self.path / "runs.csv")
-        write_table(runs, self.index)
+            write_table(runs, self.path / "runs.csv", force=True)
+        write_table(runs, self.index, force=True)

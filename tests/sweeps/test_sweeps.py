@@ -87,7 +87,7 @@ def test_a_users_file_in_the_folder_is_not_replaced(name):
     hers = [Path("out", name), Path("out", ".draft.partial")]
     for file in hers:
         file.write_text("child,note\n1,fussy\n")
-    with pytest.raises(InputError, match=f"{name} is not this sweep's"):
+    with pytest.raises(InputError, match=f"{name} is not as this sweep wrote it"):
         sweep(TINY, "out", csv=True)
     if ".csv" in name:
         sweep(TINY, "out")
@@ -96,6 +96,26 @@ def test_a_users_file_in_the_folder_is_not_replaced(name):
     for _ in range(2):  # its own tables are replaced
         sweep(TINY, "out", csv=True)
     assert len(pd.read_csv("out/runs.csv")) == 2
+
+
+@pytest.mark.slow
+def test_an_edited_table_is_kept_and_an_older_folders_tables_are_renewed():
+    sweep(TINY, "out", n_jobs=1, csv=True)
+    table, record = Path("out/blocks.csv"), json.loads(Path("out/sweep.json").read_text())
+    written = table.read_text()
+    pd.read_csv(table).assign(note="mine").to_csv(table, index=False)
+    with pytest.raises(InputError, match=r"blocks\.csv is not as this sweep wrote it"):
+        sweep(TINY, "out")
+    assert "mine" in table.read_text()
+
+    table.write_text(written)
+    del record["code"], record["checksums"]
+    Path("out/sweep.json").write_text(json.dumps(record | {"format_version": 1}))
+    Path("out/runs.csv.json").write_text('{"format_version": 1}')
+    max(finished("out")).unlink()
+    sweep(TINY, "out", n_jobs=1)
+    assert table.read_text() == written
+    assert json.loads(Path("out/sweep.json").read_text())["format_version"] == 2
 
 
 @pytest.mark.slow
