@@ -26,6 +26,7 @@ parts:
     numbered: 1
     chapters:
       - file: book/your-infants
+      - file: book/false-positives
       - file: book/peekbank
       - file: book/better-scores
       - file: book/power

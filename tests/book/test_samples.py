@@ -153,6 +153,7 @@ SAMPLES = {
     "noise": lambda sample: sample.run("peekbank", n_seeds=1, snrs_db=5, channels=8),
     "infants": lambda sample: sample.run("children"),
     "your-infants": lambda sample: sample.run("peekbank"),
+    "false-positives": lambda sample: sample.run("peekbank", n_studies=50),
     "peekbank": lambda sample: sample.run("peekbank"),
     "better-scores": lambda sample: sample.run("peekbank"),
 }
