@@ -145,7 +145,7 @@ def _add_scoring(commands: Any) -> None:
         design.add_argument(flag, action="store_const", const=is_paired, dest="paired", help=does)
     compare.add_argument("--by", metavar="A,B", help="columns to group by")
     compare.add_argument(
-        "--theta-abs", default=0.7, metavar="X", help="a correct winner's least share; 0.7 if unset"
+        "--theta-abs", default=0.7, metavar="X", help="the threshold rule's share; 0.7 if unset"
     )
     compare.add_argument("--theta-rel", default=0, metavar="X", help="its least lead")
     _add_output(compare)
