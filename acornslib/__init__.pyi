@@ -23,6 +23,8 @@ from .gaze.files.peekbank import peekbank_datasets as peekbank_datasets
 from .gaze.files.peekbank import peekbank_vocabulary as peekbank_vocabulary
 from .gaze.looks import Looks as Looks
 from .gaze.rules import score_trials as score_trials
+from .gaze.study.analysis import analyse_study as analyse_study
+from .gaze.study.record import Study as Study
 from .gaze.trials import count_looks as count_looks
 from .gaze.trials import read_gaze as read_gaze
 from .gaze.trials import read_looks as read_looks

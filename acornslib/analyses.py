@@ -26,8 +26,8 @@ from .stats.units import (
     with_levels,
     with_units,
 )
+from .stats.wording import FOR_THESE_WORDS
 
-FOR_THESE_WORDS = "significant for these words"
 OF_WORDS = ["n_words", "t_words", "df_words", "p_words"]
 _OF_LEVELS = ["level_first", "level_second"]
 

@@ -1,7 +1,9 @@
 """One chapter, run with a user's settings, as a page that stands alone or as a notebook."""
 
+import ast
 import html
 import itertools
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
@@ -18,8 +20,9 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 from .. import __version__
 from .._io.files import refuse_overwrites, replacing
-from .._io.parameters import refuse_unknown
-from ..errors import InputError, stage
+from .._io.parameters import flag, refuse_unknown
+from ..errors import InputError, notify, stage
+from ..notebook.parameters import MARK
 from ..notebook.prose import download_link
 from ..notebook.renderer import VEGA
 from ..options import OPTIONS
@@ -132,6 +135,26 @@ def as_page(notebook: Any, name: str, parameters: Mapping[str, Any]) -> str:
     )
 
 
+def _private(notebook: Any, parameters: Mapping[str, Any]) -> list[str]:
+    """List the given parameters that the chapter marks as private, unless IDs were asked for."""
+    declared = next(cell.source for cell in notebook.cells if "parameters" in _tags(cell))
+    marked = re.findall(r"^(\w+):.*\(private\)$", declared, re.MULTILINE)
+    return [] if flag(parameters.get("show_ids", False)) else [x for x in marked if x in parameters]
+
+
+def _withhold(notebook: Any, names: Sequence[str]) -> None:
+    """Leave a blank for each of these parameters, and tell the user what to fill in."""
+    cell = next(cell for cell in notebook.cells if "injected-parameters" in _tags(cell))
+    statements = map(ast.unparse, ast.parse(cell.source).body)
+    lines = {line.partition(" = ")[0]: line for line in statements}
+    blanks = {name: f"{name} = ...  # Withheld. Fill it in to run the notebook." for name in names}
+    cell.source = "\n".join([MARK, *(lines | blanks).values()])
+    notify(
+        "The notebook withholds these settings. To run it, put them back into its second cell of "
+        "parameters, or write it with show_ids: true.\n" + "\n".join(lines[name] for name in names)
+    )
+
+
 def write_report(name: str, parameters: Mapping[str, Any], output: Path, force: bool) -> None:
     """Run a chapter from the current folder, so that the user's paths mean what she expects."""
     chapters, name, kind = shipped_chapters(), Path(name).stem, output.suffix.lower()
@@ -147,6 +170,10 @@ def write_report(name: str, parameters: Mapping[str, Any], output: Path, force: 
         copy = Path(shutil.copyfile(chapters[name], Path(folder, f"{name}.ipynb")))
         execute(copy, parameters, Path.cwd())
         notebook = nbformat.read(copy, 4)
-    text = nbformat.writes(notebook) if kind == ".ipynb" else as_page(notebook, name, parameters)
+    private = _private(notebook, parameters)
+    if private and kind == ".ipynb":
+        _withhold(notebook, private)
+    shown = {**parameters, **dict.fromkeys(private, "(withheld)")}
+    text = nbformat.writes(notebook) if kind == ".ipynb" else as_page(notebook, name, shown)
     with replacing(output) as partial:
         partial.write_text(text, "utf-8")

@@ -1,5 +1,8 @@
 """The start of every chapter, and the object through which it reaches its options."""
 
+import io
+import os
+import sys
 import textwrap
 import warnings
 from collections.abc import Callable, Mapping, Sequence
@@ -10,11 +13,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import pandas as pd
 from IPython.display import Markdown, display
 
+from .._io.prose import escape, listing
 from ..errors import InputError, Notice, notify
 from ..options import Design, changed, sort_options
 from . import stored
-from .parameters import Limits, read_parameters
-from .prose import escape, listing, say, speech_heading, speech_label
+from .parameters import Limits, as_settings, read_parameters
+from .prose import say, speech_heading, speech_label
 from .recipes import Recipe
 from .renderer import enable_renderer
 
@@ -65,7 +69,7 @@ class Chapter:
         self._name, self._namespace = name, namespace
         self._origins: set[str] = set()  # what the page has said of where its results come from
         self.notices: list[str] = []
-        _show_notices_on_the_page(self.notices)
+        _show_notices(self.notices, namespace)
         self.front_end, self.settings, self.design = sort_options(options)
 
     @property
@@ -144,7 +148,11 @@ class Chapter:
                 f"affects. `{stored.command(self._name)}` makes them again."
             )
         else:
-            table = _joined(make()) if corpora is None else _for_each(make, corpora)
+            try:
+                table = _joined(make()) if corpora is None else _for_each(make, corpora)
+            except InputError as error:
+                error.args = (as_settings(str(error), self._namespace),)
+                raise
             table = stored.store_if_asked(self._name, name, table, recipe)
             changes = f" {self._changes()}" if self.options else ""
             origin = f"Results that are not stored were computed for this page.{changes}"
@@ -169,15 +177,30 @@ def _for_each(make: Callable[[str], Any], corpora: Sequence[str]) -> pd.DataFram
     return _joined(table.assign(corpus=name) for name, table in tables.items() if len(table))
 
 
-def _show_notices_on_the_page(shown: list[str]) -> None:
+def _to_terminal(text: str) -> None:
+    """Write past the notebook, which would keep whatever a kernel prints."""
+    try:
+        terminal = sys.stderr.fileno()  # a kernel that captures its stderr gives the original here
+    except io.UnsupportedOperation:
+        terminal = 2
+    os.write(terminal, f"acorns: warning: {text}\n".encode(errors="replace"))
+
+
+def _show_notices(shown: list[str], namespace: Mapping[str, Any]) -> None:
+    """Show each notice once: on the page, or in the terminal if the page may name no child."""
     usual = getattr(warnings.showwarning, "usual", warnings.showwarning)
+    told: set[str] = set()
 
     def show(message: Any, category: Any, *rest: Any, **more: Any) -> None:
         if not issubclass(category, Notice):
             usual(message, category, *rest, **more)
-        elif str(message) not in shown:
-            shown.append(str(message))
-            display(say(f"> **Note.** {escape(message)}"))
+        elif (text := as_settings(str(message), namespace)) not in told:
+            told.add(text)
+            if namespace.get("show_ids", True) or text == stored.UNCHECKED:
+                shown.append(text)
+                display(say(f"> **Note.** {escape(text)}"))
+            else:
+                _to_terminal(text)
 
     show.usual = usual  # type: ignore[attr-defined]
     warnings.showwarning = show
@@ -196,6 +219,9 @@ def start(
     The parameters are the variables of the cell that starts with `# Parameters`. One with a type,
     as in `ratios: list[float] = [1, 2]`, is converted to that type in place. A name that papermill
     sets and the notebook does not know is an error.
+
+    Notices may name children and files. So while a parameter `show_ids` is false, they go to the
+    terminal instead, and a report withholds each parameter whose comment ends in `(private)`.
 
     Args:
         namespace: The notebook's `globals()`.

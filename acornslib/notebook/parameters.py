@@ -8,7 +8,8 @@ import ast
 import difflib
 import linecache
 import math
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from .._io import parameters as p
@@ -19,6 +20,10 @@ from ..options import OPTIONS
 MARK = "# Parameters"  # papermill starts the cell that it injects with this, and so do we
 LIMITS = {"n_seeds": (1, 10_000), "seed": (0, 10**9), "theta_abs": (0, 1), "theta_rel": (0, 1)}
 _MISSPELT = 0.85  # how like a known name another must be, from 0 to 1
+# A flag in a message, and the values after it: quoted text, anything but a plain word, or a unit.
+_VALUE = r"""(?:"[^"]*"|[a-z_-]*[A-Z\d:=<>](?:\S*[^\s.,;)`])?|(?:s|ms|us|none)\b)"""
+_FLAG = re.compile(rf"(?<![\w-])--([a-z][a-z-]+)((?:[ =]{_VALUE})*)")
+_SPELLINGS = {"area": "areas", "unpaired": "paired"}
 
 Limits = Mapping[str, tuple[float, float]]
 
@@ -26,6 +31,32 @@ Limits = Mapping[str, tuple[float, float]]
 class Declaration(NamedTuple):
     annotation: str  # empty if there is none
     is_optional: bool
+
+
+def _as_yaml(name: str, given: str) -> str:
+    words = re.findall(r'"[^"]*"|\S+', given)
+    if name == "areas":
+        return f"{{{words[0]}: [{', '.join(words[1:])}]}}"
+    if name in ("columns", "codes", "targets"):
+        return "{" + given.replace(":", ": ").replace(",", ", ") + "}"
+    return f"[{', '.join(words)}]" if len(words) > 1 or given.startswith('"') else given
+
+
+def as_settings(message: str, parameters: Container[str]) -> str:
+    """Write the command's flags in a message as a settings file has them, if they are parameters.
+
+    >>> as_settings("Give --time-unit s, or --columns time:NAME.", ["time_unit", "columns"])
+    'Give time_unit: s, or columns: {time: NAME}.'
+    """
+
+    def rewritten(flag: re.Match[str]) -> str:
+        name = _SPELLINGS.get(flag[1], flag[1].replace("-", "_"))
+        given = {"paired": "true", "unpaired": "false"}.get(flag[1], flag[2][1:])
+        if name not in parameters:
+            return flag[0]
+        return f"{name}: {_as_yaml(name, given)}" if given else name
+
+    return re.sub(r"\b(\w+) \(\1\)", r"\1", _FLAG.sub(rewritten, message))
 
 
 def _assignments(cell: str) -> dict[str, Declaration]:
@@ -133,6 +164,11 @@ def read_parameters(
         declared = dict.fromkeys(at_hand, Declaration("", True)) | declared
     known = [*declared, *takes]
     refuse(f"There is no parameter {n!r}. {suggest(n, known)}" for n in injected if n not in known)
+    refuse(
+        f"{name} was withheld from this notebook. Put its value in place of the three dots."
+        for name in injected
+        if namespace[name] is ...
+    )
     limits = {**LIMITS, **limits}
     converters = {name: _converter(each, limits.get(name)) for name, each in declared.items()}
     converters |= {name: OPTIONS[name].metadata["convert"] for name in takes}

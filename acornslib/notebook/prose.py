@@ -4,15 +4,15 @@ import base64
 import html
 import io
 import math
-import re
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from IPython.display import HTML, Markdown
 
+from .._io.prose import decimal, escape
 from .._io.tables import as_csv
 from ..errors import InputError
 from ..scoring import is_proportion
@@ -24,25 +24,6 @@ def say(*paragraphs: str | Markdown) -> Markdown:
     """Show paragraphs of Markdown, and tables. Their indentation and empty ones are dropped."""
     texts = (each.data if isinstance(each, Markdown) else each for each in paragraphs)
     return Markdown("\n\n".join(textwrap.dedent(text).strip() for text in texts if text))
-
-
-def escape(text: object) -> str:
-    """Keep a speaker's or a file's name as text, whatever Markdown, HTML or maths it holds."""
-    return re.sub(r"([\\`*_{}\[\]<>|$&#~@])", r"\\\1", " ".join(str(text).split()))
-
-
-def listing(items: Iterable[object]) -> str:
-    """Join items as a sentence does.
-
-    >>> listing([1, 2, 3]), listing([])
-    ('1, 2 and 3', 'none')
-    """
-    *most, last = [str(item) for item in items] or ["none"]
-    return f"{', '.join(most)} and {last}" if most else last
-
-
-def decimal(value: float, digits: int = 1) -> str:
-    return "n/a" if math.isnan(value) else f"{value:z.{digits}f}".replace("-", "−")
 
 
 def percent(value: float, digits: int = 0) -> str:

@@ -73,11 +73,11 @@ def with_units(table: pd.DataFrame, over: Over, *others: str) -> tuple[pd.DataFr
     return table, over
 
 
-def unit_names(table: pd.DataFrame, over: Over = None) -> pd.Series:
+def unit_names(table: pd.DataFrame, over: Over = None, *others: str) -> pd.Series:
     """Name each row's unit, as `with_units` decides it. One of several datasets is named too."""
     if table.empty:
         return pd.Series(index=table.index, dtype=str)
-    table, (*groups, own) = with_units(table, over)
+    table, (*groups, own) = with_units(table, over, *others)
     require_units(table, [own])
     names = table[own].astype(str).str.removesuffix(".0")
     for group in (x for x in reversed(groups) if table[x].nunique() > 1):
@@ -122,6 +122,21 @@ def other_levels(cells: pd.Series, levels: Any, counts: range = TWO) -> str:
     return some_of([f"{name!r} ({n:,})" for name, n in others.items()], 8)
 
 
+def chosen_levels(cells: pd.Series, levels: Sequence[str] | None) -> dict[str, list[str]]:
+    """Pool up to six levels. Only where a column has one or two values may they go unsaid."""
+    counts = cells.value_counts().sort_index(kind="stable")
+    if not levels and len(counts) > 2:
+        listed = some_of([f"{name} ({n:,} rows)" for name, n in counts.items()], 40)
+        raise InputError(
+            f"{cells.name} has {len(counts):,} values: {listed}. Say which to compare, as in "
+            "levels: [A, B]. A level such as A+B pools two values."
+        )
+    levels, allowed = levels or list(counts.index), range(1, MOST_LEVELS + 1)
+    if others := other_levels(cells, levels, allowed):
+        notify(f"Rows with another {cells.name} were not compared: {others}.")
+    return pools_of(cells, levels, allowed)
+
+
 def with_levels(
     table: pd.DataFrame, name: str, levels: Any, counts: range = TWO
 ) -> tuple[pd.DataFrame, list[Any]]:
@@ -160,7 +175,7 @@ def is_paired(paired: bool | None, designs: Iterable[tuple[pd.Index, pd.Index]])
     raise InputError(
         f"{n_both:,} of {n:,} IDs have both levels, so the design is unclear. If they are the same "
         "children, give --paired, which tests them alone. If each group numbers its own children, "
-        "give --unpaired. In Python, that is paired=True or paired=False."
+        "give --unpaired."
     )
 
 
@@ -190,8 +205,7 @@ def notify_of_left_out(tests: Sequence[Sides], between: str) -> None:
     if units := left_out("Welch"):
         notify(
             f"Under a fifth of the units have both levels of {between}, so the test is of two "
-            f"groups, without them: {some_of(units, 8)}. To settle it, give --paired or --unpaired "
-            "(paired, in Python)."
+            f"groups, without them: {some_of(units, 8)}. To settle it, give --paired or --unpaired."
         )
 
 

@@ -179,10 +179,10 @@ def your_infants(**parameters):
 def test_your_infants_finds_a_planted_effect_and_keeps_its_names_as_text():
     write_ichart(["<b>easy", "hard", "filler"])
     prose = your_infants(levels="[hard,<B>easy]")
-    assert r"of hard against \<b\>easy, \<b\>easy is higher from" in prose
-    assert re.search(r"was lower in hard \(.*\) than in \\<b\\>easy .* difference was −", prose)
-    assert "The conclusion is the same under all 3 scoring rules" in prose
-    assert "Excluded: in no condition that is compared | 40 | 10 | 80 | 10 |" in prose
+    assert r"(\<b\>easy higher; summed" in prose
+    assert re.search(r"lower in the hard condition .* the \\<b\\>easy .* difference was −", prose)
+    assert "also significant under crisp and threshold scoring" in prose
+    assert "| in a condition that was not compared | 40 | 10 | 80 | 10 |" in prose
 
 
 @pytest.mark.slow
@@ -190,9 +190,8 @@ def test_your_infants_takes_her_own_rule_and_one_for_which_less_is_better():
     write_ichart()
     Path("mine.py").write_text("def seen(looks, w):\n    return looks.time_on('target', *w)\n")
     prose = your_infants(rule="mine:seen", rules="[rt]")
-    assert re.search(r"The seen score was higher in easy .* difference was \d{3}\.\d \(", prose)
-    assert "rt goes down as looking to the target goes up" in prose
-    assert "depends on the scoring rule" not in prose
+    assert re.search(r"The seen score was higher in the easy .* difference was \d{3}\.\d,", prose)
+    assert "also significant under fuzzy, crisp, threshold and rt scoring" in prose
 
 
 @pytest.mark.slow
@@ -208,32 +207,6 @@ def test_peekbank_puts_her_rule_beside_the_standard():
 
 
 @pytest.mark.slow
-def test_your_infants_says_when_the_rule_decides():
-    """Everyone prefers the target in every trial, and more strongly in one condition."""
-    rows = [
-        (child, trial, "ab"[trial % 2], ms, "target" if ms >= turn else "distractor")
-        for child in range(8)
-        for trial, turn in enumerate([400 + 25 * child, 950 - 25 * (child % 3)])
-        for ms in range(0, 1800, 25)
-    ]
-    pd.DataFrame(rows, columns=["participant", "trial", "Set", "time_ms", "look"]).to_csv(
-        "ichart.txt", index=False
-    )
-    prose = your_infants(between="set")
-    assert "The conclusion depends on the scoring rule" in prose
-    assert "comes out otherwise by crisp" in prose
-
-
-@pytest.mark.slow
-def test_your_infants_pairs_a_childs_visits_and_says_so_in_its_answer():
-    needs("peekbank")
-    page = run("your-infants", gaze="peekbank:fernald_marchman_2012")
-    answer = " ".join(outputs(page)[-1].split())
-    assert "over 117 children with both" in answer
-    assert "are different visits" in answer
-
-
-@pytest.mark.slow
 def test_your_infants_takes_two_groups_with_a_stray_id_for_two_groups():
     write_ichart(n_children=12)
     rows = pd.read_csv("ichart.txt", sep="\t")
@@ -241,13 +214,13 @@ def test_your_infants_takes_two_groups_with_a_stray_id_for_two_groups():
     rows[is_own | (rows["Sub Num"] == 0)].to_csv("ichart.txt", sep="\t", index=False)
     answer = " ".join(outputs(run("your-infants", gaze="ichart.txt", onset_ms=0))[-1].split())
     assert "over 11 children in two groups" in answer
-    assert "two groups, without them: 0" in answer
+    assert "leaves out 1 child with data in both conditions" in answer
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("n_children", "answer"),
-    [(10, "was above chance"), (1, "There is no test")],
+    [(10, "was above chance"), (1, "could not be tested")],
 )
 def test_your_infants_takes_one_condition_and_no_samples_before_the_word(n_children, answer):
     write_ichart([""], first_ms=0, n_children=n_children)

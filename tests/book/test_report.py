@@ -2,15 +2,24 @@
 
 import base64
 import io
+import re
 from pathlib import Path
 
 import nbformat
 import pandas as pd
+import papermill
 import pytest
 import scipy.stats
+import yaml
 from bs4 import BeautifulSoup
 
+from acornslib import InputError
+from acornslib._book.build import execute
+from acornslib._io.files import shipped
+from acornslib.cli import main
+
 from ..conftest import write_ichart
+from ..notebooks import NOTEBOOKS, code_cells, outputs
 
 ODD = "<img src=x onerror=document.title=1> $a$ *b* [c](https://d.example)"
 
@@ -23,7 +32,7 @@ def test_her_study_becomes_one_page_that_needs_no_network(acorns, open_page):
     assert [file.name for file in Path("out").iterdir()] == ["report.html"]
     page = open_page(Path("out/report.html").absolute())
     answer = page.locator(".tag_answer").inner_text()
-    assert "The conclusion" in answer
+    assert "The proportion of looking to the target was" in answer
     assert ODD in answer
     assert page.locator("figure.chart svg text", has_text="</script>").count() >= 2
     assert (page.title(), page.locator("img, a[href*=example], .math").count()) == (
@@ -31,7 +40,7 @@ def test_her_study_becomes_one_page_that_needs_no_network(acorns, open_page):
         0,
     )
     text = page.locator("article").inner_text()
-    assert "gaze = ichart.txt" in text
+    assert "gaze = (withheld); onset_ms = 0" in text
     assert "Mahr" not in text
     assert text.count("computed for this page") == 1
 
@@ -79,19 +88,105 @@ def test_one_settings_file_gives_the_results_and_keeps_her_sheet_private(acorns)
     overall = trials.groupby("child")[["fuzzy", "CDI"]].mean()
     text = page.article.get_text()
     for expected in [
-        "No trial is left of 0, after the step “include is no”",
+        "12 trials for which include met the criterion for exclusion",
         f"(M = {means.hard.mean():.3f}, SD = {means.hard.std():.3f})",
         f"t(8) = {scipy.stats.ttest_rel(means.easy, means.new).statistic:.2f}",
         f"t(8) = {scipy.stats.ttest_1samp(means.easy, 0.5).statistic:.2f}",
-        f"\n9\n{overall.corr().iloc[0, 1]:.2f}\n".replace("-", "−"),
-        "hard (b with c)",
-        "needed 2 usable trials",
-        "two-sided, at 0.01",
+        f"r(7) = {overall.corr().iloc[0, 1]:.2f}".replace("-", "−"),
+        "The hard condition comprised b and c",
+        "needed at least 2 usable trials",
+        "significance level of 0.01",
     ]:
         assert expected in text
     figures = [svg for name, svg in files.items() if name.endswith(".svg")]
     assert len(figures) == len(page.select("figure.chart")) == 5
     assert all(svg.startswith("<svg") for svg in figures)
+
+
+MARK = "xyzzy"
+MARKED = f"""
+gaze: {MARK}/{MARK}.txt
+onset_ms: 0
+participants: {MARK}/children.csv
+exclude: {{health: {MARK} ill, Sub Num: {MARK}3}}
+keep_notes: [{MARK} fine]
+codes: {{{MARK}: other}}
+correlate: [CDI]
+"""
+
+
+def write_a_marked_study():
+    """The mark is in every ID, free text and path. One child is only in the sheet."""
+    write_ichart()
+    chart = pd.read_csv("ichart.txt", sep="\t").astype({"F2400": str})
+    chart[["Sub Num", "Tr Num"]] = MARK + chart[["Sub Num", "Tr Num"]].astype(str)
+    notes = {5: f"{MARK} fine", 17: f"{MARK} had a seizure"}
+    chart.insert(4, "Prescreen Notes", pd.Series(notes))
+    chart.insert(4, "Order", f"{MARK} order")
+    chart.loc[0, "F2400"] = MARK
+    Path(MARK).mkdir()
+    chart.to_csv(f"{MARK}/{MARK}.txt", sep="\t", index=False)
+    sheet = pd.DataFrame({"Sub Num": [f"{MARK}{n}" for n in range(11)], "CDI": range(11)})
+    sheet["health"] = [f"{MARK} ill", *[f"{MARK} well"] * 10]
+    sheet.to_csv(f"{MARK}/children.csv", index=False)
+    Path(f"{MARK}.yml").write_text(MARKED)
+
+
+def with_downloads(text):
+    files = re.findall(r"data:(?:text/csv|image/svg\+xml);base64,([\w+/=]+)", text)
+    assert len(files) >= 4
+    return text + "".join(base64.b64decode(file).decode() for file in files)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("output", ["study.html", "study.ipynb"])
+@pytest.mark.parametrize("show_ids", [False, True])
+def test_no_id_free_text_or_path_reaches_a_report_unasked(capfd, output, show_ids):
+    write_a_marked_study()
+    asked = ["--set", "show_ids=true"] * show_ids
+    assert main(["report", "your-infants", "--settings", f"{MARK}.yml", *asked, "-o", output]) == 0
+    report, terminal = with_downloads(Path(output).read_text("utf-8")), capfd.readouterr().err
+    assert (MARK in report.lower()) == show_ids
+    for private in (f"{MARK} had a seizure", f"No trial is left of {MARK}0"):
+        assert private in (report if show_ids else terminal)
+
+
+@pytest.mark.slow
+def test_a_notebook_runs_again_once_its_blanks_are_filled(acorns):
+    write_a_marked_study()
+    terminal = acorns("report", "your-infants", "--settings", f"{MARK}.yml", "-o", "mine.ipynb")[2]
+    answer, handed = outputs("mine.ipynb")[-1], nbformat.read("mine.ipynb", 4)
+    cell = next(x for x in handed.cells if "injected-parameters" in x.metadata.get("tags", []))
+    with pytest.raises(InputError, match="gaze was withheld"):
+        execute(Path("mine.ipynb"), {})
+    cell.source += "\n" + "\n".join(re.findall(r"^\w+ = .*", terminal, re.MULTILINE))
+    nbformat.write(handed, "mine.ipynb")
+    execute(Path("mine.ipynb"), {})
+    assert outputs("mine.ipynb")[-1] == answer
+
+
+@pytest.mark.slow
+def test_under_papermill_itself_the_outputs_name_nobody(monkeypatch, capfd):
+    monkeypatch.delenv("PYTEST_CURRENT_TEST")  # a kernel that sees it leaves stderr uncaptured
+    write_a_marked_study()
+    settings = yaml.safe_load(MARKED)
+    papermill.execute_notebook(NOTEBOOKS["your-infants"], "out.ipynb", settings, progress_bar=False)
+    assert MARK not in with_downloads(str([cell.outputs for cell in code_cells("out.ipynb")]))
+    assert f"{MARK} had a seizure" in capfd.readouterr().err
+
+
+@pytest.mark.slow
+def test_the_manuals_settings_start_a_study_and_an_error_names_a_setting(acorns):
+    manual = shipped("book", "manual", "study.md").read_text("utf-8")
+    settings = re.search(r"(?s)# study.yml, for your own study.*?(?=```)", manual)[0]
+    write_ichart()
+    Path("data").mkdir()
+    chart = pd.read_csv("ichart.txt", sep="\t")
+    chart.to_csv("data/all.txt", sep="\t", index=False)
+    assert "higher in the easy condition" in report_of(acorns, settings)[0].article.get_text()
+    chart.assign(F900=7).to_csv("data/all.txt", sep="\t", index=False)
+    error = acorns("report", "your-infants", "--settings", "study.yml", "-o", "a.html")[2]
+    assert ("codes: {7: other}" in error, "--" in error) == (True, False)
 
 
 @pytest.mark.slow
@@ -105,7 +200,8 @@ def test_a_report_shows_nothing_that_her_design_lacks(acorns):
         code.decompose()
     text = page.article.get_text().lower()
     assert "was above chance" in text
-    lacking = ["reaction time", "correlation", "paired", "welch", "peekbank", "papermill"]
+    assert "and 120 on neither picture" in text
+    lacking = ["latency", "correlation", "paired", "welch", "peekbank", "papermill"]
     assert [word for word in lacking if word in text] == []
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from acornslib import Looks, Settings, load_corpus
+from acornslib import Looks, Settings, Study, load_corpus
 from acornslib._book.results import storing_chapters
 from acornslib._io.files import shipped
 from acornslib.notebook import read_stored
@@ -31,7 +31,8 @@ def test_a_chapter_uses_each_stored_result_and_says_so_once(name):
     code = " ".join(cell.source for cell in code_cells(NOTEBOOKS[name]))
     for file in shipped("data", "results", name).glob("*.parquet"):
         assert has_todays_inputs(name, file.stem)
-        assert f'chapter.stored("{file.stem}"' in code
+        is_of_a_study = "Study.TABLES" in code and file.stem in Study.TABLES
+        assert is_of_a_study or f'chapter.stored("{file.stem}"' in code
 
 
 def test_a_chapter_is_remade_after_those_that_it_reads():
@@ -141,6 +142,16 @@ def test_false_positives_are_near_five_per_cent():
     rates = read_stored("power", "cells").query("effect == 'none'").power
     assert rates.mean() == pytest.approx(0.05, abs=0.004)
     assert rates.between(0.03, 0.065).all()
+
+
+def test_what_a_report_calls_significant_errs_at_most_six_times_in_a_hundred():
+    rates = read_stored("false-positives", "studies").groupby("design")[["plain", "called"]].mean()
+    words = ["Own words, same children", "Own words, two groups"]
+    groups = [f"Groups of {n} and 30" for n in (2, 3, 4)]
+    levels = [f"Any pair of {n} conditions" for n in (3, 4, 6)]
+    guarded = rates.loc[[*levels, "Any of three rules", *groups, *words]]
+    assert (guarded.called <= 0.06).all()
+    assert (guarded.plain > 0.06).all()
 
 
 def test_a_shift_is_a_change_of_picture_within_the_window():

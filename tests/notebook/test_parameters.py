@@ -1,7 +1,8 @@
 import nbformat
 import pytest
 
-from acornslib import InputError
+from acornslib import InputError, Study
+from acornslib.notebook.parameters import as_settings
 
 from ..conftest import python
 from ..notebooks import run_cells
@@ -85,3 +86,24 @@ def test_nbval_takes_the_path_that_users_take():
 def test_a_slip_is_an_error(injected, own, message):
     with pytest.raises(InputError, match=message):
         start(injected, own)
+
+
+@pytest.mark.parametrize(
+    ("flags", "settings"),
+    [
+        ("give --time-unit s. To insist", "give time_unit: s. To insist"),
+        ("--columns x:NAME,y:NAME, and", "columns: {x: NAME, y: NAME}, and"),
+        ("--area NAME X0 Y0 X1 Y1.", "areas: {NAME: [X0, Y0, X1, Y1]}."),
+        ("--screen 0 0 1 1.", "screen: [0, 0, 1, 1]."),
+        (
+            '--keep-notes "a, b", or --keep-notes none.',
+            'keep_notes: ["a, b"], or keep_notes: none.',
+        ),
+        ("--codes none:missing, or codes (--codes).", "codes: {none: missing}, or codes."),
+        ("--max-track-loss needs --lost=-1.", "max_track_loss needs lost: -1."),
+        ("--paired or --unpaired", "paired: true or paired: false"),
+        ("Add --force, to a--lost.csv", "Add --force, to a--lost.csv"),
+    ],
+)
+def test_a_flag_in_a_message_is_written_as_a_setting(flags, settings):
+    assert as_settings(flags, Study.SETTINGS) == settings

@@ -1,0 +1,187 @@
+"""A study's Results, written from its record."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..._io.prose import counted, decimal, escape, listing, paragraphs
+from ...stats.wording import Measure, p_text
+from ..options import Reading, Window
+from .plan import plan_and_reading
+
+TOGETHER = "all together"
+
+
+def is_in(checks: pd.DataFrame, window: Window) -> pd.Series:
+    return (checks.start_ms == window[0]) & (checks.end_ms == window[1])
+
+
+def span(start: float, end: float) -> str:
+    return f"from {start:zg} to {end:zg} ms".replace("-", "−")
+
+
+class Paper:
+    """A study's record, with what its sentences call things."""
+
+    def __init__(self, study: Any) -> None:
+        self.study, self.facts, self.levels = study, study.facts.iloc[0], [*study.levels.condition]
+        self.plan, options = plan_and_reading(study.settings)
+        self.reading = Reading(**options)
+        self.rule, self.rt = study.checks.rule.iloc[0], self.plan.rt_measure
+        self.before = span(self.facts.before_start_ms, self.facts.before_end_ms)
+        unit = escape(self.plan.unit or "child").lower()
+        known = {"child": ("child", "children"), "participant": ("visit", "visits")}
+        self.unit, self.units = known.get(unit, (unit, f"values of {unit}"))
+        scores = {"fuzzy": "the proportion of looking to the target"}
+        scores["baseline"] = "baseline-corrected looking to the target"
+        name = scores.get(self.rule, f"the {escape(self.rule)} score")
+        digits = 1 if study.trials[self.rule].abs().max() > 20 else 3
+        self.measures = {
+            self.rule: Measure(name, self.units, digits),
+            self.rt: Measure("reaction time", self.units, 1, is_time=True),
+            "before_word": Measure("looking to the target", self.units),
+        }
+
+    def means(self, measure: str) -> pd.DataFrame:
+        return self.study.means[self.study.means.measure == measure]
+
+    def place(self, level: str) -> str:
+        where = "over all conditions" if level == TOGETHER else f"in the {escape(level)} condition"
+        return f"{where}, " * (len(self.levels) > 1)
+
+
+def _against_chance(paper: Paper, measure: str) -> Iterator[str]:
+    means = paper.means(measure)
+    for _, family in means.groupby(means.condition == TOGETHER):
+        for row in family.itertuples():
+            yield paper.place(row.condition) + paper.measures[measure].against_chance(row, family)
+
+
+def _comparisons(paper: Paper, measure: str, verdict: str = "") -> Iterator[str]:
+    family = paper.study.comparisons[paper.study.comparisons.rule == measure]
+    for test in (test for test in family.itertuples() if test.verdict.startswith(verdict)):
+        yield from paper.measures[measure].compared(test, family)
+
+
+def _time_course(paper: Paper) -> Iterator[str]:
+    sides, half = [*map(escape, paper.levels[:2])], paper.plan.bin_ms / 2
+    curves, higher = "looking to the target and chance", ["above chance", "below chance"]
+    if len(sides) > 1:
+        curves, higher = f"the {listing(sides)} conditions", [f"{x} higher" for x in sides]
+    found = [
+        f"{span(x.start - half, x.end + half)} ({higher[x.sum_t < 0]}; summed *t* = "
+        f"{decimal(x.sum_t, 1)}, {p_text(x.p)})"
+        for x in paper.study.clusters.itertuples()
+        if x.p < paper.plan.alpha
+    ]
+    if found:
+        scope = "for these words, " * int(paper.study.comparisons.n_words.head(1).count())
+        yield f"{scope}the cluster-based permutation test found a difference between {curves}."
+        yield f"It rested on {counted(len(found), 'cluster')}, {listing(found)}."
+        yield "A cluster's limits do not establish when an effect starts or ends."
+    elif paper.facts.has_cluster_test:
+        yield f"The cluster-based permutation test found no clear difference between {curves}."
+
+
+def _before_the_word(paper: Paper) -> Iterator[str]:
+    verdicts = set(paper.means("before_word").verdict)
+    absent = "There were no looks before the word, so a prior preference could not be assessed."
+    yield f"We also examined looking before the word, {paper.before}." if verdicts else absent
+    yield from _against_chance(paper, "before_word")
+    if "significant" in verdicts:
+        yield "Part of any effect may thus reflect a preference for a picture, or an earlier cue."
+
+
+def _reaction_times(paper: Paper) -> Iterator[str]:
+    trials = paper.study.trials
+    starts = trials.first_look.value_counts().reindex(["distractor", "target"], fill_value=0)
+    yield (
+        f"Of {counted(len(trials), 'trial')}, {starts.distractor:,} started on the distractor, "
+        f"{starts.target:,} on the target, and {len(trials) - starts.sum():,} on neither picture. "
+        "Only distractor-initial trials can give a reaction time, and "
+        f"{trials.is_timed.sum() or 'none'} gave one that met the criteria."
+    )
+    yield from _comparisons(paper, paper.rt)
+    for row in paper.means(paper.rt).itertuples() if len(paper.levels) == 1 else ():
+        described = paper.measures[paper.rt].described(row.mean, row.sd)
+        yield f"Reaction times {described} came from {counted(row.n, paper.unit, paper.units)}."
+
+
+def _correlations(paper: Paper) -> Iterator[str]:
+    fits = paper.study.correlations
+    for fit in fits.itertuples():
+        trait = "age" if fit.x == "age_months" else escape(fit.x)
+        yield paper.place(fit.condition) + paper.measures[fit.y].correlated(fit, fits, trait)
+
+
+def _agreement(paper: Paper) -> tuple[bool, pd.Series, pd.Series]:
+    """Tell if an effect was found, and whether each other rule and window with a test agrees."""
+    checks = paper.study.checks.dropna(subset="p")
+    found = np.sign(checks.difference * checks.sign) * (checks.p_holm < paper.plan.alpha)
+    in_window, by_rule = is_in(checks, paper.plan.window_ms), checks.rule == paper.rule
+    pairs = found.where(in_window & by_rule).groupby(
+        [checks.level_first, checks.level_second], dropna=False
+    )
+    expected = pairs.transform("max")
+    has_effect = bool(expected.any())
+    agrees = (found == expected)[expected.abs() >= has_effect]  # the pairs that differed, if any
+    rules = agrees[in_window & ~by_rule].groupby(checks.rule, sort=False).all()
+    windows = agrees[by_rule & ~in_window].groupby([checks.start_ms, checks.end_ms]).all()
+    return has_effect, rules, windows
+
+
+def _robustness(paper: Paper) -> Iterator[str]:
+    has_effect, rules, windows = _agreement(paper)
+    if not has_effect:
+        n, n_found = len(rules) + len(windows), (~rules).sum() + (~windows).sum()
+        if n:
+            checks = counted(n, "check")
+            yield f"Of {checks} by another rule or window, {n_found or 'none'} found an effect."
+        if n_found:
+            yield "Only the planned test counts, since trying several inflates false positives."
+        return
+    for outcome, which in ("was also significant", rules), ("was not found", ~rules):
+        if which.any():
+            yield f"The effect {outcome} under {escape(listing(rules.index[which]))} scoring."
+    gaps = paper.study.gaps.query("low > 0 or high < 0")
+    if apart := [escape(rule) for rule in gaps.rule if rule in rules]:
+        yield f"**Its size depended on the rule,** and differed under {listing(apart)} scoring."
+    elif not rules.all():
+        yield "That does not show that the rule matters: no effect size clearly differed."
+    if len(windows):
+        others = counted(len(windows), "other window")
+        is_lost = windows.mean() < 0.5
+        lead = "**The effect was lost in most other windows:** it" if is_lost else "the effect"
+        yield f"{lead} held in {windows.sum() or 'none'} of {others}."
+
+
+def _cautions(paper: Paper) -> Iterator[str]:
+    facts, (start, end) = paper.facts, paper.plan.window_ms
+    for test in (x for x in paper.study.comparisons.head(1).itertuples() if x.n_left_out):
+        which = "only one condition" if test.test == "paired" else "both conditions"
+        units = counted(test.n_left_out, paper.unit, paper.units)
+        yield f"The comparison leaves out {units} with data in {which}."
+    if n := facts.n_visits_apart:
+        yield f"For {counted(n, paper.unit, paper.units)}, the conditions were different visits."
+    if start < facts.first_ms - 100 or end > facts.last_ms + 100:
+        yield f"The window exceeds the recordings, which ran {span(facts.first_ms, facts.last_ms)}."
+
+
+def write(paper: Paper) -> dict[str, str]:
+    chance, compared = [*_against_chance(paper, paper.rule)], [*_comparisons(paper, paper.rule)]
+    headline = compared or chance
+    tests = paper.study.comparisons[paper.study.comparisons.rule == paper.rule].dropna(subset="p")
+    if len(paper.levels) > 2 and len(tests):
+        pairs, n = counted(len(tests), "pair"), (tests.p_holm < paper.plan.alpha).sum()
+        headline = [f"Of {pairs} of conditions, {n or 'none'} differed after Holm's correction."]
+        headline += _comparisons(paper, paper.rule, "significant")
+    return {
+        "summary": paragraphs(headline, _robustness(paper), _cautions(paper)),
+        "accuracy": paragraphs(compared, chance, _cautions(paper)),
+        "time_course": paragraphs(_time_course(paper), _before_the_word(paper)),
+        "reaction_time": paragraphs(_reaction_times(paper)),
+        "correlations": paragraphs(_correlations(paper)),
+        "checks": paragraphs(_robustness(paper)),
+    }
