@@ -228,8 +228,9 @@ class Table:
 
     @functools.cached_property
     def _has_commas(self) -> bool:
-        columns = self.frame.select_dtypes(include="str")
-        return any(columns[name].str.contains(",", regex=False).any() for name in columns)
+        columns = self.frame.select_dtypes(include=["str", "category"])
+        texts = (x.cat.categories if x.dtype == "category" else x for _, x in columns.items())
+        return any(x.astype(str).str.contains(",", regex=False).any() for x in texts)
 
     def _has_plain_points(self, column: pd.Series) -> bool:
         """Tell whether a column's points are for decimals, with no need of a cell to show it."""

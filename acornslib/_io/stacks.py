@@ -41,10 +41,9 @@ class Stack(Table):
     def places(self, positions: Any) -> tuple[np.ndarray, pd.Index]:
         """Give the file that each of some rows is from, and its number there."""
         file, rows = self.file_of(positions), self.frame.index[positions]
-        is_one = len(self.files) == 1
-        return np.array(self.files, object)[file], rows if is_one else rows - np.take(
-            self.offsets, file
-        )
+        if len(self.files) > 1:
+            rows = rows - np.take(self.offsets, file)
+        return np.array(self.files, object)[file], rows
 
     def fault(self, row: Any, message: str) -> None:
         source = self.source
@@ -55,8 +54,9 @@ class Stack(Table):
 
     def without(self, columns: Sequence[str]) -> Self:
         """Drop some columns. Their first cells still show what the file's decimal mark is."""
-        text = self.frame[list(columns)].head(_TELLING_ROWS).select_dtypes("str")
-        converted = [*self.converted, *(pd.Series(text[name].tolist(), dtype=str) for name in text)]
+        heads = (self.frame[name].head(_TELLING_ROWS) for name in columns)
+        copies = (pd.Series(head.tolist(), dtype=str) for head in heads if head.dtype == "str")
+        converted = [*self.converted, *copies]  # a view would keep the whole column in memory
         return replace(self, frame=self.frame.drop(columns=columns), converted=converted)
 
     def with_columns(self, columns: dict[str, Any]) -> Self:

@@ -1,1 +1,6 @@
-"""Looks in: samples of gaze become trials, in the same table as a model's responses."""
+"""Infants' looks, from a lab's files to the results of her study.
+
+`files/` reads every layout into `Samples`, by the options of `options.py`. `Looks` answers
+questions about them, `rules.py` scores them, and `trials.py` gives the table that every analysis
+takes. `study/` analyses a whole study.
+"""

@@ -18,7 +18,7 @@ from .._io.names import making_room
 from ..errors import InputError, notify
 from . import exclusions, options, sequence
 from .exclusions import Reason, children_of
-from .files.sources import Recording, read_recording
+from .files.recording import Recording, read_recording
 from .options import LOOKS, Gaze, Reading, Window, taking
 from .samples import DISTRACTOR, NO_DATA, TARGET, TRIAL
 
@@ -73,16 +73,11 @@ class Looks:
         self.min_total_trials, self.include_end = reading.min_total_trials, reading.include_end
         self.baseline_ms = tuple(reading.baseline_ms or (-math.inf, 0))
         self._lacks_screen = bool(reading.areas) and not reading.screen
-        self._timeline = sequence.timeline(self._samples)
-        studies = (
-            self.trials.get("dataset", pd.Series("", self.trials.index)).astype(str).fillna("")
-        )
-        spans = sequence.spans(self._timeline, studies.to_numpy())
+        self._timeline, self.span_ms = sequence.timeline(self._samples), self._samples.span_ms()
+        studies = self.trials.get("dataset", pd.Series("", self.trials.index)).astype(str)
+        spans = sequence.spans(self._timeline, studies.fillna("").to_numpy())
         self._absent = sequence.absences(self._timeline, spans, sequence.reach_ms(self._samples))
-        self.span_ms, self._usual_span = (
-            self._samples.span_ms(),
-            (spans.opens.min(), spans.closes.max()),
-        )
+        self._usual_span = spans.opens.min(), spans.closes.max()
         self._keep(np.ones(len(self), bool))
 
     def _keep(self, is_kept: np.ndarray) -> None:
@@ -317,10 +312,8 @@ def unusable(looks: Looks, window: Window, most_lost: float) -> list[Reason]:
     trials, children = looks.trials, children_of(looks.trials)
     has_no_look = looks.share(*window).isna().to_numpy()
     is_lost = (looks.track_loss(*window) > most_lost).to_numpy()
-    is_usable, cells = (
-        ~has_no_look & ~is_lost,
-        [children, *[trials[x] for x in trials.filter(["condition"])]],
-    )
+    is_usable = ~has_no_look & ~is_lost
+    cells = [children, trials.condition] if "condition" in trials else [children]
     are_few = exclusions.too_few(cells, is_usable, looks.min_trials)
     cell = "a child in a condition" if "condition" in trials else "a child"
     reasons = [

@@ -62,7 +62,7 @@ def window(value: Any) -> Window:
 
 
 def _time_or_column(value: Any) -> float | str:
-    if isinstance(value, str) and re.search(r"[^-+\d\s.,]", value.replace("e", "", 1)):
+    if isinstance(value, str) and not re.fullmatch(r"[-+\d\s.,]*(\de[-+]?\d+)?", value):
         return p.text(value)
     _in_ms(time := p.number()(value))
     return time

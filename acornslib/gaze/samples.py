@@ -46,6 +46,13 @@ class Samples(NamedTuple):
         """Give each trial's first row, and then the number of rows."""
         return np.searchsorted(self.trial, np.arange(len(self.clocks) + 1, dtype=self.trial.dtype))
 
+    def extents(self) -> pd.DataFrame:
+        """Give the `start` and the `end` of each trial that has samples."""
+        bounds = self.bounds()
+        trials = np.flatnonzero(np.diff(bounds))
+        first, last = bounds[trials], bounds[trials + 1] - 1
+        return pd.DataFrame({"start": self.time_ms[first], "end": self.ends(last)}, trials)
+
     def n_before(self, time_ms: float | np.ndarray) -> np.ndarray:
         """Count each row's samples before a time. A long look is never expanded."""
         if self.length is None:

@@ -53,17 +53,11 @@ def spans(samples: Samples, studies: np.ndarray) -> pd.DataFrame:
 
     Its span is the one that most trials of its study reach, unless its end was stated.
     """
-    bounds = samples.bounds()
-    trials = np.flatnonzero(np.diff(bounds))
-    own = {"start": samples.time_ms[bounds[trials]], "end": samples.ends(bounds[trials + 1] - 1)}
-    each = pd.DataFrame(own, trials).groupby(studies[trials])
-    stated = samples.clocks.end_ms[trials]
-    return each.obj.assign(
-        opens=each.start.transform("quantile", 0.5, interpolation="higher"),
-        closes=stated.where(
-            np.isfinite(stated), each.end.transform("quantile", 0.5, interpolation="lower")
-        ),
-    )
+    own = samples.extents()
+    each, stated = own.groupby(studies[own.index]), samples.clocks.end_ms[own.index]
+    opens = each.start.transform("quantile", 0.5, interpolation="higher")
+    closes = each.end.transform("quantile", 0.5, interpolation="lower")
+    return own.assign(opens=opens, closes=stated.where(np.isfinite(stated), closes))
 
 
 def absences(samples: Samples, spans: pd.DataFrame, least_ms: np.ndarray) -> Samples:

@@ -10,7 +10,7 @@ from .._io.names import making_room
 from .._io.tables import column_names
 from ..errors import InputError, notify, refuse
 from .files.clocks import rates
-from .files.sources import Recording, read_recording
+from .files.recording import Recording, read_recording
 from .looks import Looks, binned, checked_window, counted, trial_table
 from .options import LOOKS, Gaze, Reading, SampleOptions, TableOptions, taking
 from .rules import Rule, apply_rule, find_rules

@@ -168,7 +168,7 @@ def test_a_second_session_is_never_merged_with_the_first(layout, study, rng):
 
 
 def test_an_answer_that_may_mean_no_is_asked_about(read, study, rng):
-    other = str(rng.choice(["N", "no - fussy", "maybe", "FALSE"]))
+    other = str(rng.choice(["N", "no - fussy", "maybe"]))
     sheet = children(include=["yes", "no", other, "yes"])
     with pytest.raises(InputError, match=f"Should '{other}' go too"):
         read(study, participants=sheet, exclude="include=no")

@@ -1,1 +1,1 @@
-"""Reading files: each layout becomes `Samples`. `sources.py` is the way in."""
+"""Reading files: each layout becomes `Samples`. `recording.py` is the way in."""

@@ -33,9 +33,8 @@ def times_in(table: Table, column: str, unit: str | None) -> np.ndarray:
     ms = 1000 * (3600 * hours.fillna(0) + 60 * minutes + seconds + fraction)
     is_unclear = ms.isna() | (hours.isna() & found[3].isna())  # 01:09 may be hours and minutes
     advice = "Write a clock time as 00:01:09.250 or 00:01:09:250, with ms and not frames."
-    table.flag_cells(
-        (is_unclear & (labels.categories != "")).to_numpy()[labels.codes], column, advice
-    )
+    is_unclear &= labels.categories != ""
+    table.flag_cells(is_unclear.to_numpy()[labels.codes], column, advice)
     return ms.round(6).to_numpy()[labels.codes]
 
 
@@ -68,11 +67,9 @@ def rates(trial: np.ndarray, time_ms: np.ndarray, n_trials: int) -> pd.DataFrame
 
 def refuse_odd_rates(source: str, column: str, samples: Samples, has_unit: bool) -> None:
     """Gaze is sampled at 1 to 2,500 Hz. Near those ends, the length of a trial tells the unit."""
-    bounds = samples.bounds()
-    clocks = samples.clocks.assign(
-        lasts=samples.ends(bounds[1:] - 1) - samples.time_ms[bounds[:-1]]
-    )
-    if (clocks := clocks.dropna(subset="wait")).empty:
+    extents = samples.extents()
+    clocks = samples.clocks.assign(lasts=extents.end - extents.start).dropna(subset="wait")
+    if clocks.empty:
         return
     step, lasts = clocks.step_ms, clocks.lasts
     is_by_one = (step == 1).all()

@@ -48,10 +48,8 @@ def check_options(options: SampleOptions) -> None:
 def valid_eyes(table: Table, options: SampleOptions) -> np.ndarray:
     """Tell for each column of validity, and each row, whether it holds a code for a found eye."""
     require_columns(table, names := options.columns_of("validity", table.frame))
-    codes, each = (
-        set(map(same_name, options.valid)),
-        (table.labels(x, required=False) for x in names),
-    )
+    codes = set(map(same_name, options.valid))
+    each = (table.labels(name, required=False) for name in names)
     return np.array([x.categories.map(same_name).isin(codes)[x.codes] for x in each])
 
 

@@ -218,9 +218,8 @@ def read_coded(table: Stack, options: SampleOptions) -> Part:
     refuse(table.faults)
     visits = _visits(table, names)
     visit = visits.groupby(list(visits), sort=False, dropna=False).ngroup().to_numpy()
-    numbers = _for_each_onset(
-        table, names, number_groups(visit, _identifiers(table, names["trial"]))
-    )
+    by_number = number_groups(visit, _identifiers(table, names["trial"]))
+    numbers = _for_each_onset(table, names, by_number)
     if is_long := names["time"] in table and names["aoi"] in table:
         trial = attempts(table, names, number_groups(visit, pd.Categorical(numbers)), options)
         look, codes = _decode(table, table.labels(names["aoi"], required=False), options.codes)
@@ -228,10 +227,8 @@ def read_coded(table: Stack, options: SampleOptions) -> Part:
     else:
         trial, ms = np.arange(len(visit)), _frame_times(table, options.time_unit)
         look, codes = _decode(table, table.labels_of_all(ms.index), options.codes)
-        samples_of, used = (
-            _wide_samples(table, visit, ms, look.reshape(len(ms), -1).T).select,
-            {*ms.index},
-        )
+        samples_of = _wide_samples(table, visit, ms, look.reshape(len(ms), -1).T).select
+        used = set(ms.index)
 
     first, items = first_rows(trial), _items(table, names)
     visits = visits.iloc[first].reset_index(drop=True)

@@ -89,7 +89,8 @@ OPTIONS = ["time_unit", "codes", "targets", "areas", "screen", "lost", "valid", 
 OPTIONS += ["keep_notes"]
 ROLES = sorted({*DESCRIBING, *(x for each in LAYOUTS for x in [*each.headings, *each.takes])})
 ROLES = [role for role in ROLES if role not in OPTIONS]
-HINTS = [*DESCRIBING, *(x for each in LAYOUTS for names in each.headings.values() for x in names)]
+ROLE_OF = {x: role for each in LAYOUTS for role, names in each.headings.items() for x in names}
+HINTS = [*DESCRIBING, *ROLE_OF]
 CLOCKS = [*TRACKER.headings["time"], *PEEKBANK.headings["time"]]
 
 

@@ -21,12 +21,12 @@ _LATE_START_MS = 1000  # a trial's samples may start so long after its word
 def _unit_of(
     source: str, option: str, times: np.ndarray, spans: pd.DataFrame, options: SampleOptions
 ) -> float:
-    """A column of times is in ms, or in the clock's own unit. Its name or the samples must tell."""
+    """Give the unit of a column of times: ms or the clock's, as its name or the samples tell."""
     column, own = getattr(options, option), options.time_unit or "ms"
     ending = re.findall(r"[A-Z]?[a-z]+|[A-Z]+|$", column)[-2:][0].lower()
     is_named_own = own != "ms" and ending in ("s", "sec", "seconds", "us", "frame", "frames")
     units = ["ms"] if ending == "ms" else [own] if is_named_own else list({"ms": 0, own: 0})
-    first, last = spans["first"].to_numpy(), spans["last"].to_numpy()
+    first, last = spans.start.to_numpy(), spans.end.to_numpy()
     latest = last if option == "onset_ms" else 2 * last - first  # the samples may stop early
 
     def fits(unit: str) -> bool:
@@ -57,34 +57,22 @@ def from_onsets(
     samples: Samples, trials: pd.DataFrame, facts: pd.DataFrame, source: str, options: SampleOptions
 ) -> Samples:
     """Count the times from the word's onset, and drop what comes after a trial's end."""
-    bounds = samples.bounds()
-    has_rows = np.flatnonzero(np.diff(bounds))
-    own = {
-        "first": samples.time_ms[bounds[has_rows]],
-        "last": samples.ends(bounds[has_rows + 1] - 1),
-    }
-    spans = pd.DataFrame(own, has_rows).reindex(trials.index)
+    extents = samples.extents().reindex(trials.index)
 
     def in_ms(option: str) -> np.ndarray:
+        if not isinstance(given := getattr(options, option), str):
+            return np.full(len(trials), given)
         times = facts[option].to_numpy()
-        _refuse_trials(
-            source, trials, ~np.isfinite(times), f"{getattr(options, option)} is no number"
-        )
-        return (times * _unit_of(source, option, times, spans, options)).round(6)
+        _refuse_trials(source, trials, ~np.isfinite(times), f"{given} is no number")
+        return (times * _unit_of(source, option, times, extents, options)).round(6)
 
-    onsets = np.broadcast_to(
-        in_ms("onset_ms") if isinstance(options.onset_ms, str) else options.onset_ms, len(trials)
-    )
-    if onsets.any():
+    if (onsets := in_ms("onset_ms")).any():
         time_ms = samples.time_ms - onsets[samples.trial]
         samples = samples._replace(time_ms=time_ms.round(6, out=time_ms))
     if options.end_ms is None:
-        return samples._replace(
-            clocks=samples.clocks.assign(end_ms=np.where(facts.is_cut, np.nan, np.inf))
-        )
-    ends = np.broadcast_to(
-        in_ms("end_ms") - onsets if isinstance(options.end_ms, str) else options.end_ms, len(trials)
-    )
+        ends = np.where(facts.is_cut, np.nan, np.inf)
+        return samples._replace(clocks=samples.clocks.assign(end_ms=ends))
+    ends = in_ms("end_ms") - (onsets if isinstance(options.end_ms, str) else 0)
     _refuse_trials(source, trials, ends <= 0, f"{options.end_ms} is not after the onset")
     n_within = samples.n_before(ends[samples.trial])
     length = None if samples.length is None else n_within
@@ -95,20 +83,19 @@ def from_onsets(
 def _trials_of(
     sheet: Stack, pairs: pd.DataFrame, spans: pd.DataFrame, options: SampleOptions
 ) -> pd.DataFrame:
-    """Give each pair of a session and a row of the sheet its `onset`, `number` and `end`."""
+    """Give each session's rows of the sheet their `onset`, `number` and `next_onset`."""
     column, trials = time_column(sheet, options, "onset_ms"), pairs.merge(spans, on="group")
     onsets = times_in(sheet, column, options.time_unit)[trials.row]
     refuse(sheet.faults)
-    trials["onset"] = (onsets * _unit_of(sheet.source, "onset_ms", onsets, trials, options)).round(
-        6
-    )
+    unit = _unit_of(sheet.source, "onset_ms", onsets, trials, options)
+    trials["onset"] = (onsets * unit).round(6)
     trials["number"] = trials.groupby("session").onset.rank(method="first", na_option="bottom")
     trials = trials.sort_values(["session", "number"], kind="stable")
     is_twice = trials.duplicated(["session", "onset"]) & trials.onset.notna()
     advice = "Another trial has that onset. Should a column say whose trial each is?"
     sheet.flag_cells(np.isin(np.arange(len(sheet.frame)), trials.row[is_twice]), column, advice)
     refuse(sheet.faults)
-    return trials.assign(end=trials.groupby("session").onset.shift(-1).fillna(np.inf))
+    return trials.assign(next_onset=trials.groupby("session").onset.shift(-1).fillna(np.inf))
 
 
 def cut(table: Stack, sheet: Sheet, names: Mapping[str, str], options: SampleOptions) -> Stack:
@@ -125,7 +112,7 @@ def cut(table: Stack, sheet: Sheet, names: Mapping[str, str], options: SampleOpt
     refuse(table.faults)
     order = np.argsort(session, kind="stable")
     rows_of = np.split(order, np.flatnonzero(np.diff(session[order])) + 1)
-    spans = pd.Series(time).groupby(session).agg(first="min", last="max").rename_axis("session")
+    spans = pd.Series(time).groupby(session).agg(start="min", end="max").rename_axis("session")
     spans["group"] = group[[rows[0] for rows in rows_of]]
     trials = _trials_of(sheet.read(), pairs, spans.reset_index(), options)
     lead_ms = max(LEAD_MS, -(getattr(options, "baseline_ms", None) or [0])[0])
@@ -135,7 +122,7 @@ def cut(table: Stack, sheet: Sheet, names: Mapping[str, str], options: SampleOpt
     for each, own in trials.groupby("session"):
         rows, times = rows_of[each], time[rows_of[each]]
         starts = (np.searchsorted(times, own.onset - lead_ms) - n_before).clip(0, len(rows) - 1)
-        stops = np.maximum(np.searchsorted(times, own.end) + n_after, starts + 1)
+        stops = np.maximum(np.searchsorted(times, own.next_onset) + n_after, starts + 1)
         if len(broken := np.flatnonzero(~(np.diff(times) >= 0))):
             starts[:], stops[:] = broken[0], broken[0] + 2
         parts += [rows[start:stop] for start, stop in zip(starts, stops, strict=True)]

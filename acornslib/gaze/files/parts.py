@@ -64,9 +64,8 @@ def rows_with_value(labels: pd.Categorical, trial: np.ndarray) -> tuple[np.ndarr
 def sessions(table: Stack, names: Mapping[str, str]) -> pd.Categorical:
     """Give each row's session, which is the same for all unless the user names its column."""
     if names.get("session") == "file" and "file" not in table:
-        return recode(
-            pd.Categorical.from_codes(table.file_of(), range(len(table.files))), table.files
-        )
+        numbers = pd.Categorical.from_codes(table.file_of(), range(len(table.files)))
+        return recode(numbers, table.files)
     return table.labels(names.get("session", ""), required="session" in names, merge=True)
 
 

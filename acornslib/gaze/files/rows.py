@@ -119,10 +119,8 @@ class Rows:
             advice = "Its rows lie within another trial, or at its edge. Is a name mistyped?"
             self._refuse(_strays(samples), self.names["trial"], f"{advice} {_SESSIONS}")
         trial, time_ms = samples.trial, samples.time_ms
-        is_back = (trial[1:] < trial[:-1]) | (trial[1:] == trial[:-1]) & (
-            time_ms[1:] < time_ms[:-1]
-        )
-        if not is_back.any():
+        goes_back = (trial[1:] == trial[:-1]) & (time_ms[1:] < time_ms[:-1])
+        if not (goes_back | (trial[1:] < trial[:-1])).any():
             return samples
         # Two trials of one name would show by looks that overlap, or on Peekbank's grid of times.
         may_be_sorted = samples.length is not None or "length" in self.names
@@ -145,9 +143,8 @@ class Rows:
         usual = pd.Series(steps).groupby(who.to_numpy()[samples.trial]).median()
         step = who.map(usual.where(usual > 0)).astype(float)
         step = step.fillna(step.median()).fillna(PEEKBANK_STEP_MS)
-        samples = samples._replace(
-            clocks=samples.clocks.assign(step_ms=step, wait=step, is_even=True)
-        )
+        clocks = samples.clocks.assign(step_ms=step, wait=step, is_even=True)
+        samples = samples._replace(clocks=clocks)
         overlaps = (steps > 0) & (steps < 0.9 * samples.steps())
         self._refuse(np.flatnonzero(overlaps), column, "It runs into the next look.")
         return samples

@@ -130,9 +130,8 @@ class Sheet:
         """Take a column that both have. Either may exclude a trial; in all else they must agree."""
         own, other = table.labels(ours, required=False), self._column(theirs)[rows]
         blanks = [*MISSING, *["0", "0.0"] * (role == "age_months")]  # as peyecoder has no age
-        is_blank, says_nothing = (
-            x.categories.str.lower().isin(blanks)[x.codes] for x in (own, other)
-        )
+        is_blank = own.categories.str.lower().isin(blanks)[own.codes]
+        says_nothing = other.categories.str.lower().isin(blanks)[other.codes]
         is_taken = is_blank & ~says_nothing
         if role == "excluded":
             is_taken = self.read().flags(theirs)[rows] == 1
@@ -148,9 +147,8 @@ class Sheet:
                 )
         if not is_taken.any():
             return table
-        return table.with_columns(
-            {ours: union_categoricals([own, other])[np.arange(len(rows)) + len(rows) * is_taken]}
-        )
+        both = union_categoricals([own, other])
+        return table.with_columns({ours: both[np.arange(len(rows)) + len(rows) * is_taken]})
 
     def added_to(
         self, table: Stack, rows: np.ndarray, names: Mapping[str, str], keys: Mapping[str, str]

@@ -1,29 +1,22 @@
-"""From what a user names (files, datasets or a DataFrame) to one set of samples."""
+"""From what a user names (files, datasets or a DataFrame) to the trials of each table."""
 
 import itertools
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ..._io import download, stacks
-from ..._io import parameters as p
 from ..._io.cells import Table
 from ..._io.files import expanded
-from ..._io.names import stacked, tidied
 from ..._io.stacks import Stack
 from ..._io.tables import read_table, table_of
-from ...errors import InputError, notify, once_for_all, progress, refuse, some_of
-from .. import exclusions
-from ..exclusions import Reason, Step
+from ...errors import InputError
 from ..options import Gaze, SampleOptions, Source
-from ..samples import Samples, joined
-from . import coordinates, icharts, layouts, peekbank, tracker, visits
+from . import icharts, layouts, peekbank, tracker
 from .layouts import DATASET, ICHART, Layout
-from .onsets import from_onsets
 from .parts import Part, described
 from .sheets import Sheet, Sheets
 
@@ -43,19 +36,9 @@ NAMED = {
         "ce5ae3156c2e4cf77b244b2cf505d8cf63a78a2708d2b1b1c0887f188227b764",
     ),
 }
-_FACTS = ["source", "row", "is_excluded", "is_cut", "note", "session", "onset_ms", "end_ms"]
 
 
-class Recording(NamedTuple):
-    """The trials that stay, their samples, and the steps that left the others out."""
-
-    name: str
-    trials: pd.DataFrame
-    samples: Samples
-    steps: list[Step]
-
-
-def _listed(gaze: Gaze) -> list[Source]:
+def listed(gaze: Gaze) -> list[Source]:
     kinds = str, os.PathLike, pd.DataFrame
     sources = list(gaze) if isinstance(gaze, list | tuple) else [gaze]
     if not sources or not all(isinstance(each, kinds) for each in sources):
@@ -139,7 +122,7 @@ def _read_dataset(name: str, options: SampleOptions, sheets: Sheets) -> Part:
     return Part(DATASET, trials, facts.drop(columns="row"), (), samples.select)
 
 
-def _parts(sources: Sequence[Source], options: SampleOptions) -> Iterator[Part]:
+def read_parts(sources: Sequence[Source], options: SampleOptions) -> Iterator[Part]:
     def datasets_in(source: Source) -> list[str] | None:
         return None if isinstance(source, pd.DataFrame) else peekbank.datasets_in(str(source))
 
@@ -152,81 +135,3 @@ def _parts(sources: Sequence[Source], options: SampleOptions) -> Iterator[Part]:
             yield from (_read_dataset(name, options, sheets) for _ in alike for name in datasets)
     for sheet in filter(None, sheets):
         sheet.notify_of_unused()
-
-
-def _refuse_unused(name: str, parts: Sequence[Part], options: SampleOptions) -> None:
-    """What the user said must take effect on some source."""
-    given = {x: f"--{x.replace('_', '-')}" for x in layouts.OPTIONS if getattr(options, x)}
-    given |= {role: f"--columns {role}:{column}" for role, column in options.columns.items()}
-    if options.time_unit == "ms":  # every source's clock may be in ms
-        del given["time_unit"]
-    kinds = " or ".join(dict.fromkeys(part.layout.name for part in parts))
-    refuse(
-        f"{flag} has no effect on {kinds}, such as {name}. Leave it out."
-        for option, flag in given.items()
-        if not any(part.layout.has(option) for part in parts)
-    )
-    refuse(
-        f"--codes names {label!r}, but {name} never has that label. Respell it, or leave it out."
-        for label in options.codes
-        if not any(label in part.labels for part in parts)
-    )
-    if options.onset_ms and any(part.layout in (ICHART, DATASET) for part in parts):
-        shift = (
-            options.onset_ms if isinstance(options.onset_ms, str) else f"{options.onset_ms:g} ms"
-        )
-        notify(
-            "Peekbank's and hand-coded times already count from the word's onset. onset_ms moves "
-            f"that by {shift}: give 0, unless you mean to."
-        )
-
-
-def _all_trials(parts: Sequence[Part]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    trials = stacked([part.trials for part in parts]) if len(parts) > 1 else parts[0].trials
-    facts = pd.concat([part.facts for part in parts], ignore_index=True).reindex(columns=_FACTS)
-    facts = facts.assign(row=facts.row.convert_dtypes(), is_cut=facts.is_cut.eq(True))
-    if any(part.layout is not DATASET for part in parts):  # its datasets are separate studies
-        if facts.source.nunique() > 1 or len(parts) > 1:
-            trials = tidied(trials, trials.columns) if len(parts) > 1 else trials
-            trials = trials.rename(columns={"file": "file_given"}).assign(file=facts.source)
-        visits.notify_of_twins(exclusions.children_of(trials))
-    return visits.name_visits(trials, facts), facts
-
-
-def _reasons(
-    name: str, trials: pd.DataFrame, facts: pd.DataFrame, options: SampleOptions
-) -> list[Reason]:
-    """Give the lab's exclusions and the user's. This marks hand-coded trials in `excluded`."""
-    by_lab, is_coded = facts.is_excluded.to_numpy(), facts.note.notna().to_numpy()
-    if is_coded.any():
-        by_lab = by_lab | visits.excluded_by_notes(facts.note, options, name)
-        trials.loc[is_coded, "excluded"] = by_lab[is_coded]
-    lab = Reason("keep_excluded", exclusions.BY_LAB, by_lab & (not options.keep_excluded))
-    aliases = {
-        x: role for each in layouts.LAYOUTS for role in each.headings for x in each.headings[role]
-    }
-    aliases |= {column: role for role, column in options.columns.items()}
-    return [lab, *exclusions.by_columns(trials, options.exclude, aliases)]
-
-
-def read_recording(gaze: Gaze, options: SampleOptions) -> Recording:
-    """Read every source, exclude what is to go, and count the rest from the word's onset."""
-    p.refuse_unknown(options.columns, layouts.ROLES, "role for a column")
-    coordinates.check_options(options)
-    sources = _listed(gaze)
-    names = ["The DataFrame" if isinstance(x, pd.DataFrame) else str(x) for x in sources]
-    name = some_of(names, 2)
-    with once_for_all(names):
-        parts = list(progress(_parts(sources, options), "Reading gaze"))
-        _refuse_unused(name, parts, options)
-        trials, facts = _all_trials(parts)
-        steps, is_kept = exclusions.steps_of(trials, _reasons(name, trials, facts, options))
-        if not is_kept.any():
-            tally = exclusions.tally(steps, trials.participant[is_kept])
-            raise InputError(exclusions.in_words(name, tally))
-        trials, facts = (each[is_kept].reset_index(drop=True) for each in (trials, facts))
-        visits.refuse_repeats(trials, facts)
-        kept = np.split(is_kept, np.cumsum([len(part.trials) for part in parts[:-1]]))
-        each = [part.samples_of(x) for part, x in zip(parts, kept, strict=True) if x.any()]
-    del parts  # they hold whole tables
-    return Recording(name, trials, from_onsets(joined(each), trials, facts, name, options), steps)

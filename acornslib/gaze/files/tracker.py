@@ -35,13 +35,12 @@ def _require_layout(table: Table, names: Mapping[str, str], may_lack: set[str]) 
     if len(absent) > 1 and (needed := [role for role in absent if role not in may_lack]):
         usual = [", ".join(x.headings[role][0] for role in _NEEDED) for x in (TRACKER, PEEKBANK)]
         has_numbers = any(re.fullmatch(r"[-\d.]+", name) for name in table.frame)
+        if_data = " If those are data, add a first row that names the columns." * has_numbers
+        roles = ",".join(f"{role}:NAME" for role in needed)
         raise InputError(
             f"{table.source} is not in eyetrackingR's layout ({usual[0]}), Peekbank's ({usual[1]}, "
-            "aoi) or an iChart's (Sub Num, Tr Num). Name your own columns: --columns "
-            f"{','.join(f'{role}:NAME' for role in needed)}. "
-            f"It has {some_of(list(table.frame), 6)}."
-            + " If those are data, add a first row that names the columns."
-            * has_numbers
+            f"aoi) or an iChart's (Sub Num, Tr Num). Name your own columns: --columns {roles}. "
+            f"It has {some_of(list(table.frame), 6)}.{if_data}"
         )
     require_columns(table, [names[role] for role in absent if role not in may_lack])
 
@@ -55,9 +54,8 @@ def _named_by_file(table: Stack, column: str) -> Stack:
                 f"participants, give --columns participant:{name}. If not, rename that column."
             )
     stem = Path(table.source.removesuffix(".gz")).stem
-    return table.with_columns(
-        {column: pd.Categorical.from_codes(np.zeros(len(table.frame), np.int8), [stem])}
-    )
+    cells = pd.Categorical.from_codes(np.zeros(len(table.frame), np.int8), [stem])
+    return table.with_columns({column: cells})
 
 
 def _lies_between_samples(time: np.ndarray, is_blank: np.ndarray) -> np.ndarray:
@@ -90,9 +88,7 @@ def _without_events(table: Stack, names: Mapping[str, str], options: SampleOptio
             is_event[~is_event] = _lies_between_samples(time, is_blank[~is_event])
     if is_event.all() or not is_event.any():
         return table
-    notify(
-        f"{table.source}: {is_event.sum():,} rows note an event and no look, and are no samples."
-    )
+    notify(f"{table.source}: {is_event.sum():,} rows only note an event, and are no samples.")
     return table.take(np.flatnonzero(~is_event))
 
 
@@ -124,10 +120,8 @@ def compact(
     refuse(table.faults)
     named = {*names.values(), *options.columns_of("validity", table.frame)}
     table = table.without([*{*_changes_by_the_sample(table, names)} - named, names["time"]])
-    text = table.frame.select_dtypes("str")
-    return table.with_columns(
-        {**{x: text[x].astype("category") for x in text}, names["time"]: time}
-    )
+    texts = {name: x.astype("category") for name, x in table.frame.select_dtypes("str").items()}
+    return table.with_columns({**texts, names["time"]: time})
 
 
 def read_tracked(table: Stack, layout: Layout, options: SampleOptions, sheets: Sheets) -> Part:
@@ -135,21 +129,19 @@ def read_tracked(table: Stack, layout: Layout, options: SampleOptions, sheets: S
     table = sheets._replace(trials=None).joined(table, layout, options)
     names = layout.columns_in(table, options)
     is_cut = names["trial"] not in table
-    if sheets.trials:
-        table = (
-            onsets.cut(table, sheets.trials, names, options)
-            if is_cut
-            else sheets.trials.joined(table, names)
-        )
-        names = layout.columns_in(table, options)
+    if sheets.trials and is_cut:
+        table = onsets.cut(table, sheets.trials, names, options)
+    elif sheets.trials:
+        table = sheets.trials.joined(table, names)
+    names = layout.columns_in(table, options)
     given = [x for x in options.columns if x in names and x not in ("x", "y", "validity")]
     needed = {names[role] for role in [*given, *["aoi"] * (layout is PEEKBANK)]}
     require_columns(table, sorted(needed - {"next", "file"}))
 
     labels = {role: table.labels(names[role], merge=True) for role in ("participant", "trial")}
-    labels["item"] = (
-        table.labels(names["item"], merge=True) if names["item"] in table else labels["trial"]
-    )
+    labels["item"] = labels["trial"]
+    if names["item"] in table:
+        labels["item"] = table.labels(names["item"], merge=True)
     file = np.zeros(len(table.frame), np.int8) if is_cut else table.file_of()
     trial = number_groups(file, sessions(table, names), *labels.values())
     trial = attempts(table, names, trial, options)
