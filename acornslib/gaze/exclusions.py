@@ -82,7 +82,7 @@ def _matched(column: str, values: pd.Index, given: Any) -> np.ndarray:
     is_blank = known.isin(MISSING)
     if not wanted:
         return is_blank
-    if wanted in TRUTHS and (known.isin(TRUTHS) | is_blank).all():
+    if wanted in TRUTHS and (known.isin(TRUTHS) | is_blank).all() and not is_blank.all():
         return known.map(TRUTHS) == TRUTHS[wanted]
     if wanted in known:
         return known == wanted

@@ -26,7 +26,9 @@ def two_trials(**columns):
 def test_rows_with_a_mistyped_name_make_no_trial(column, rows):
     table = two_trials().astype({"trial": str})
     table.loc[rows, column] = "1?"
-    with pytest.raises(InputError, match=f"row {rows[0]}: Trial is .* Is a name mistyped"):
+    with pytest.raises(
+        InputError, match=f"row {rows[0]}: Trial is .* Is its name or child mistyped"
+    ):
         read(table)
     assert len(read(table, exclude=f"{column}=1?")) == 2
 

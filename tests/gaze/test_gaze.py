@@ -54,6 +54,7 @@ def read(samples, **options):
     ("samples", "options"),
     [
         (PEEKBANK, {}),
+        (PEEKBANK.assign(trial_id=PEEKBANK.trial_id + ".0"), {"exclude": "trial>2"}),
         (run_lengths(PEEKBANK), {}),
         (PEEKBANK.rename(columns={"t_norm": "ms"}), {"columns": {"time": "ms"}}),
         (EYETRACKINGR, BY_ITEM),
@@ -69,7 +70,7 @@ def read(samples, **options):
         (PEEKBANK.assign(t_norm=PEEKBANK.t_norm / 1000), {"time_unit": "s"}),
         (run_lengths(PEEKBANK.assign(t_norm=PEEKBANK.t_norm * 1000)), {"time_unit": "us"}),
         (PEEKBANK.rename(columns={"t_norm": "Time: [ms], #1"}), {"columns": "time:Time: [ms], #1"}),
-        (EYETRACKINGR.replace("Centre", "Getter"), BY_ITEM),
+        (EYETRACKINGR.replace("Centre", "Getter"), BY_ITEM | {"codes": "getter:other"}),
         (EYETRACKINGR.fillna("Cow").rename(columns={"TrackLoss": "track loss"}), BY_ITEM),
         (flag_columns("TRUE", "FALSE").rename(columns=TWO_PICTURES), {"onset_ms": 1000}),
     ],
@@ -104,7 +105,14 @@ def test_every_layout_counts_the_half_open_window(samples, options):
         (PEEKBANK.assign(t_norm=PEEKBANK.t_norm * 1000), {}, "0.04 Hz.*--time-unit us"),
         (PEEKBANK.assign(excluded=PEEKBANK.t_norm > 0), {}, "Other rows of its trial say TRUE"),
         (run_lengths(PEEKBANK).replace({"length": {3: 9}}), {}, "runs into the next look"),
-        (EYETRACKINGR.replace("Centre", "Cow."), BY_ITEM, "is 'cow.' meant as 'cow'"),
+        (EYETRACKINGR.replace("Centre", "Cwo"), BY_ITEM, "whether looks at 'cwo' are"),
+        (
+            EYETRACKINGR.replace("Centre", "Cwo").assign(Distractor="Cup"),
+            BY_ITEM,
+            "is 'cwo' meant as 'cow'",
+        ),
+        (EYETRACKINGR.assign(Target="Cuw"), {"onset_ms": 1000}, "row 2: Target is 'Cuw'. Nobody"),
+        (EYETRACKINGR.assign(Target="Cow"), BY_ITEM, "row 10: .* --targets names another"),
         (PEEKBANK, {"codes": "other:foil"}, "'target' or 'distractor'"),
         (
             pd.DataFrame([[0.5] * 170]),

@@ -58,6 +58,7 @@ def test_a_sheet_joins_however_it_was_saved(sheet):
         (CHILDREN, {"exclude": "includ=no"}, "Did you mean 'include'"),
         (CHILDREN, {"exclude": "condition=esay"}, "Did you mean 'easy'"),
         (CHILDREN, {"exclude": "include"}, "COLUMN=VALUE"),
+        ("child,include\n7,\n8,\n9,\n", {"exclude": "include=no"}, "include is never"),
         (CHILDREN, {"exclude": "include<3"}, "with a number, but it holds .yes."),
         (CHILDREN, {"keep_notes": "Fusy"}, "no such note.*Fussy"),
         (CHILDREN, {"codes": "2:other"}, "never has that label"),

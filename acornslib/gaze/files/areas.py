@@ -1,5 +1,6 @@
 """Each sample's look, from a column that names its area or a TRUE/FALSE column for each area."""
 
+import difflib
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from .coordinates import valid_eyes
 from .labels import NO_AREA, PICTURE, Study, meaning_of
 
 _NOT_ON_SHOW = ["-1", "-1.0"]  # in a column of hits
+_ALIKE = 0.65  # as `dgo` is like `dog`
 _SIDES = [("left", "l"), ("right", "r")]
 
 
@@ -162,47 +164,32 @@ def _find_labels(
     return labels._replace(area=_from_flags(table, columns, names.values()), from_flags=True)
 
 
-def _beside_a_distractor(labels: _Labels, looks: np.ndarray, trial: np.ndarray) -> set[str]:
-    """Find the labels that occur in a trial whose one distractor is known, and so are not it."""
-    rival = looks == DISTRACTOR
-    seen = pd.DataFrame({"trial": trial[rival], "area": labels.area.codes[rival]}).drop_duplicates()
-    if not seen.trial.is_unique:  # more than two pictures are on show
-        return set()
-    return set(labels.area[np.isin(trial, seen.trial)].unique())
-
-
-def _meanings(labels: _Labels, study: Study, trial: np.ndarray) -> dict[str, str | None]:
-    """Decide what can be decided. That shows the distractors, which may settle more labels."""
+def _meanings(table: Table, labels: _Labels, study: Study, target: str) -> dict[str, str | None]:
+    """Decide each label. Refuse one with two meanings, or a slip that would pass for an area."""
     meanings = {label: meaning_of(label, study) for label in labels.area.categories}
-    if all(meanings.values()) or (labels.target is None and not labels.from_flags):
-        return meanings
-    study = study._replace(
-        names_distractors=labels.distractor is not None or "distractor" in meanings,
-        beside_distractor=_beside_a_distractor(labels, labels.looks(meanings), trial),
-    )
-    return {label: meaning_of(label, study) for label in meanings}
-
-
-def _refuse_unclear(source: str, labels: _Labels, study: Study) -> None:
-    """Refuse a label that means two things, or a slip that would pass for another area."""
-    meanings = {label: meaning_of(label, study) for label in labels.area.categories}
-    if not meanings.get("none", "absent"):
+    unknown = [label for label, meaning in meanings.items() if not meaning]
+    if "none" in unknown:
         raise InputError(
-            f"{source}: does 'none' mean that the eyes were not found, as in iCatcher, or that "
-            "they were on neither picture? Give --codes none:missing, or --codes none:other."
+            f"{table.source}: does 'none' mean that the eyes were not found, as in iCatcher, or "
+            "that they were on neither picture? Give --codes none:missing, or --codes none:other."
         )
-    if labels.target is None:
-        return
-    if "target" not in meanings.values():
-        absent = sorted(set(labels.target.categories) - {*meanings, ""})
+    if labels.target is not None and "target" not in meanings.values():
         seen = [label for label, meaning in meanings.items() if meaning in (None, PICTURE)]
-        refuse(f"Nobody looks at the target {x!r}. {suggest(x, seen)}" for x in absent)
-    pictures = {bare(name): name for name in [*study.pictures, "target", "distractor"]}
+        for name in sorted(set(labels.target.categories) - {*meanings, ""}):
+            advice = f"Nobody looks at the target {name!r}. {suggest(name, seen)}"
+            if target not in table:
+                raise InputError(advice)
+            table.flag_cells(labels.target == name, target, advice)
+        refuse(table.faults)
+    has_flags = labels.from_flags and "distractor" in meanings
+    if labels.distractor is None and not has_flags:
+        return meanings
     refuse(
-        f"{source}: is {label!r} meant as {pictures[bare(label)]!r}? Respell it, or give codes."
-        for label, meaning in meanings.items()
-        if not meaning and bare(label) in pictures
+        f"{table.source}: is {label!r} meant as {meant!r}? Respell it, or give codes."
+        for label in unknown
+        for meant in difflib.get_close_matches(bare(label), study.pictures, 1, _ALIKE)
     )
+    return {x: meaning_of(x, study._replace(names_distractors=True)) for x in meanings}
 
 
 def _state(source: str, meanings: Mapping[str, str | None], tells_loss: bool) -> None:
@@ -229,11 +216,7 @@ def _eyes_found(table: Table, names: Mapping[str, str], options: SampleOptions) 
 
 
 def classify(
-    table: Table,
-    names: Mapping[str, str],
-    item: pd.Categorical,
-    trial: np.ndarray,
-    options: SampleOptions,
+    table: Table, names: Mapping[str, str], item: pd.Categorical, options: SampleOptions
 ) -> tuple[np.ndarray, list[str]]:
     """Give each row's position in `LOOKS`, and which of the user's codes occur."""
     labels = _find_labels(table, names, item, options)
@@ -243,8 +226,7 @@ def classify(
     spelt = {given: sides.get(fold(given), fold(given)) for given in options.codes}
     codes = {spelt[given]: look for given, look in options.codes.items()}
     study = Study(codes, labels.pictures(), names["track_loss"] in table or bool(options.valid))
-    _refuse_unclear(table.source, labels, study)
-    meanings = _meanings(labels, study, trial)
+    meanings = _meanings(table, labels, study, names.get("target", ""))
     unknown = [label for label, meaning in meanings.items() if not meaning]
     if unknown and labels.target is None and not labels.from_flags:
         if "target" in names and "target" not in meanings.values():
@@ -260,8 +242,8 @@ def classify(
     if unknown:
         raise InputError(
             f"{table.source}: cannot tell whether looks at {some_of([*map(repr, unknown)], 8)} are "
-            "at a distractor. Name each trial's distractor in a column Distractor, or give codes: "
-            f"--codes {unknown[0]}:distractor (or other, or missing)."
+            "at a distractor. Respell a slip, name each trial's distractor in a column Distractor, "
+            f"or give codes: --codes {unknown[0]}:distractor (or other, or missing)."
         )
     seen = labels.area.categories[np.bincount(labels.area.codes, minlength=len(meanings)) > 0]
     _state(table.source, {label: meanings[label] for label in seen}, study.tells_loss)

@@ -19,7 +19,16 @@ from ..options import LOOKS, SampleOptions, unit_ms
 from ..samples import NO_DATA, Samples
 from .clocks import rates
 from .layouts import FRAME, ICHART
-from .parts import Part, attempts, described, first_rows, number_groups, rows_with_value, sessions
+from .parts import (
+    Part,
+    attempts,
+    described,
+    first_rows,
+    identifiers,
+    number_groups,
+    rows_with_value,
+    sessions,
+)
 from .rows import Rows
 
 _CODES = {"1": "target", "0": "distractor", "0.5": "other", **dict.fromkeys(".-–−", "missing")}
@@ -125,17 +134,9 @@ def _text(table: Table, column: str | None, merge: bool = False) -> pd.Categoric
     return recode(labels, [x if x.lower() not in MISSING else "" for x in labels.categories])
 
 
-def _identifiers(table: Table, column: str) -> pd.Categorical:
-    """Read names of children or trials. Some programs save a column of whole numbers as `7.0`."""
-    labels = table.labels(column, merge=True)
-    if labels.categories.str.fullmatch(r"\d+(\.0+)?").all():
-        return recode(labels, labels.categories.str.replace(r"\.0+$", "", regex=True))
-    return labels
-
-
 def _items(table: Table, names: Mapping[str, str]) -> pd.Categorical:
     """Name the target's picture, or else the trial."""
-    items = np.asarray(_identifiers(table, names["trial"]), object)
+    items = np.asarray(identifiers(table, names["trial"]), object)
     if all(names[x] in table for x in ("side", "left", "right")) and names["item"] not in table:
         if find_column(table.frame, "Inversion") is None:
             notify(
@@ -173,7 +174,7 @@ def _visits(table: Stack, names: Mapping[str, str]) -> pd.DataFrame:
     visits = pd.DataFrame(
         {
             "session": number_groups(table.file_of(), sessions(table, names)),
-            "child": np.asarray(_identifiers(table, names["participant"])),
+            "child": np.asarray(identifiers(table, names["participant"])),
             "age_months": ages.where(ages != 0).to_numpy(),  # peyecoder's, if it lacks a date
             "order": pd.Series(_text(table, names["order"], merge=True)).astype(str),
         }
@@ -194,7 +195,7 @@ def _for_each_onset(table: Table, names: Mapping[str, str], trial: np.ndarray) -
         own, centred = (table.numbers(x).reset_index(drop=True) for x in (clock, names["time"]))
         zero = (own - centred).where(~(own.groupby(trial).diff() > 0)).groupby(trial).ffill()
         onsets = zero.map("{:.0f}".format)
-    numbers = pd.Series(_identifiers(table, names["trial"])).astype(str)
+    numbers = pd.Series(identifiers(table, names["trial"])).astype(str)
     return numbers.mask(onsets.groupby(trial).transform("nunique") > 1, numbers + " at " + onsets)
 
 
@@ -218,7 +219,7 @@ def read_coded(table: Stack, options: SampleOptions) -> Part:
     refuse(table.faults)
     visits = _visits(table, names)
     visit = visits.groupby(list(visits), sort=False, dropna=False).ngroup().to_numpy()
-    by_number = number_groups(visit, _identifiers(table, names["trial"]))
+    by_number = number_groups(visit, identifiers(table, names["trial"]))
     numbers = _for_each_onset(table, names, by_number)
     if is_long := names["time"] in table and names["aoi"] in table:
         trial = attempts(table, names, number_groups(visit, pd.Categorical(numbers)), options)

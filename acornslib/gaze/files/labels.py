@@ -5,7 +5,7 @@ that fits none is refused, since a guess would decide the scores.
 """
 
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from ..._io.cells import MISSING
@@ -28,7 +28,6 @@ class Study(NamedTuple):
     pictures: set[str]  # those that some trial names, as its target or its distractor
     tells_loss: bool  # a column says whether the eyes were found
     names_distractors: bool = False
-    beside_distractor: Collection[str] = ()  # labels in a trial whose one distractor is seen too
 
 
 class Decision(NamedTuple):
@@ -94,10 +93,9 @@ DECISIONS = [
         _if("distractor", lambda label, study: {label, *study.pictures} in _OPPOSITES),
     ),
     Decision(
-        "Any other, where the file names its distractors, or in a trial whose one distractor is "
-        "seen too",
-        "Neither picture",
-        _if("other", lambda x, study: study.names_distractors or x in study.beside_distractor),
+        "Any other, where the file names each trial's distractor too",
+        "Neither picture. One that is spelt nearly like a picture is refused",
+        _if("other", lambda _, study: study.names_distractors),
     ),
 ]
 

@@ -61,6 +61,14 @@ def rows_with_value(labels: pd.Categorical, trial: np.ndarray) -> tuple[np.ndarr
     return rows, is_filled & (labels.codes[rows][trial] != labels.codes)
 
 
+def identifiers(table: Table, column: str) -> pd.Categorical:
+    """Read names of children or trials. Some programs save a column of whole numbers as `7.0`."""
+    labels = table.labels(column, merge=True)
+    if labels.categories.str.fullmatch(r"\d+(\.0+)?").all():
+        return recode(labels, labels.categories.str.replace(r"\.0+$", "", regex=True))
+    return labels
+
+
 def sessions(table: Stack, names: Mapping[str, str]) -> pd.Categorical:
     """Give each row's session, which is the same for all unless the user names its column."""
     if names.get("session") == "file" and "file" not in table:

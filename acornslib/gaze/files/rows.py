@@ -116,7 +116,7 @@ class Rows:
         samples = samples.select(is_kept)
         self._refuse(np.flatnonzero(~np.isfinite(samples.time_ms)), column, "It needs a time.")
         if not self.is_cut:
-            advice = "Its rows lie within another trial, or at its edge. Is a name mistyped?"
+            advice = "It lies within another trial, or at its edge. Is its name or child mistyped?"
             self._refuse(_strays(samples), self.names["trial"], f"{advice} {_SESSIONS}")
         trial, time_ms = samples.trial, samples.time_ms
         goes_back = (trial[1:] == trial[:-1]) & (time_ms[1:] < time_ms[:-1])

@@ -21,7 +21,7 @@ from . import coordinates, onsets
 from .areas import classify
 from .clocks import times_in
 from .layouts import DESCRIBING, PEEKBANK, TRACKER, Layout
-from .parts import Part, attempts, described, first_rows, number_groups, sessions
+from .parts import Part, attempts, described, first_rows, identifiers, number_groups, sessions
 from .rows import Rows
 from .sheets import Sheets
 
@@ -138,14 +138,14 @@ def read_tracked(table: Stack, layout: Layout, options: SampleOptions, sheets: S
     needed = {names[role] for role in [*given, *["aoi"] * (layout is PEEKBANK)]}
     require_columns(table, sorted(needed - {"next", "file"}))
 
-    labels = {role: table.labels(names[role], merge=True) for role in ("participant", "trial")}
+    labels = {role: identifiers(table, names[role]) for role in ("participant", "trial")}
     labels["item"] = labels["trial"]
     if names["item"] in table:
         labels["item"] = table.labels(names["item"], merge=True)
     file = np.zeros(len(table.frame), np.int8) if is_cut else table.file_of()
     trial = number_groups(file, sessions(table, names), *labels.values())
     trial = attempts(table, names, trial, options)
-    look, codes = classify(table, names, labels["item"], trial, options)
+    look, codes = classify(table, names, labels["item"], options)
     first = first_rows(trial)
     own = {name: pd.Series(each[first]).astype(str) for name, each in labels.items()}
     travelling = {*DESCRIBING, "session"} - {"item"}
