@@ -181,7 +181,7 @@ def test_your_infants_finds_a_planted_effect_and_keeps_its_names_as_text():
     prose = your_infants(levels="[hard,<B>easy]")
     assert r"(\<b\>easy higher; summed" in prose
     assert re.search(r"lower in the hard condition .* the \\<b\\>easy .* difference was −", prose)
-    assert "also significant under crisp and threshold scoring" in prose
+    assert "also significant under 2 other scoring rules" in prose
     assert "| in a condition that was not compared | 40 | 10 | 80 | 10 |" in prose
 
 
@@ -191,7 +191,7 @@ def test_your_infants_takes_her_own_rule_and_one_for_which_less_is_better():
     Path("mine.py").write_text("def seen(looks, w):\n    return looks.time_on('target', *w)\n")
     prose = your_infants(rule="mine:seen", rules="[rt]")
     assert re.search(r"The seen score was higher in the easy .* difference was \d{3}\.\d,", prose)
-    assert "also significant under fuzzy, crisp, threshold and rt scoring" in prose
+    assert "also significant under 4 other scoring rules" in prose
 
 
 @pytest.mark.slow

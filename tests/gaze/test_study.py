@@ -110,7 +110,7 @@ def test_a_rule_with_no_test_neither_agrees_nor_disagrees():
     """Everyone looks mostly at the target in every trial, so crisp scores do not vary."""
     study = analysed(samples(lambda _, c, n: 400 if c == "a" else 700))
     assert "crisp" not in study.results()["summary"] + study.methods()
-    assert "also significant under threshold scoring" in study.results()["summary"]
+    assert "also significant under 1 other scoring rule." in study.results()["summary"]
 
 
 def test_the_top_says_when_the_rule_decides():

@@ -142,9 +142,10 @@ def _robustness(paper: Paper) -> Iterator[str]:
         if n_found:
             yield "Only the planned test counts, since trying several inflates false positives."
         return
-    for outcome, which in ("was also significant", rules), ("was not found", ~rules):
-        if which.any():
-            yield f"The effect {outcome} under {escape(listing(rules.index[which]))} scoring."
+    if rules.any():
+        yield f"The effect was also significant under {counted(rules.sum(), 'other scoring rule')}."
+    if not rules.all():
+        yield f"The effect was not found under {escape(listing(rules.index[~rules]))} scoring."
     gaps = paper.study.gaps.query("low > 0 or high < 0")
     if apart := [escape(rule) for rule in gaps.rule if rule in rules]:
         yield f"**Its size depended on the rule,** and differed under {listing(apart)} scoring."
