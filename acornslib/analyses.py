@@ -97,7 +97,7 @@ def _pairwise(
 ) -> Iterator[pd.DataFrame]:
     for pair in itertools.combinations(levels, 2):
         design: Any = {"between": between, "levels": pair}
-        tests = stats.contrast(scores, value, by=by, describe=True, **design, **units)
+        tests = stats.contrast(scores, value, by=by, describe=True, strict=True, **design, **units)
         words = _over_words(scores, value, by, **design)
         tests = tests.merge(words, "left", by) if by else tests.join(words)
         yield tests.assign(**dict(zip(_OF_LEVELS, pair, strict=True)))
@@ -151,7 +151,8 @@ def compare(
             or in a table with none, the `participant`.
         theta_abs: The least share that a response needs, under the rule `threshold`.
         theta_rel: The least lead that it needs.
-        paired: As in `stats.contrast`.
+        paired: As in `stats.contrast`. It must be given if the share of units with both levels is
+            from a fifth to under four fifths.
         measure: What to test in place of the three rules: one of them, or a column of numbers
             such as `rt_ms`. Or a list of those.
         chance: Test against this number: all the rows, or with `between` each level.

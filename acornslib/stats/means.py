@@ -148,12 +148,13 @@ def contrast(
     paired: bool | None = None,
     chance: float | None = None,
     describe: bool = False,
+    strict: bool = False,
 ) -> pd.DataFrame:
     """Give the difference between two conditions, or from chance, with its test and effect size.
 
-    The test is two-sided. It is paired if four fifths or more of the units have both levels, and
-    the rest are left out. It is Welch's if under a fifth do, and those are left out. In between,
-    you must give `paired`. A group of under five gets no test against one of over twice its size.
+    The test is two-sided. It is paired if a fifth or more of the units have both levels, or all of
+    one level's do, and the rest are left out. Otherwise it is Welch's, without those that have
+    both. A group of under five gets no test against one of over twice its size.
 
     Args:
         table: Any table, such as one from `score`.
@@ -168,6 +169,7 @@ def contrast(
             different units.
         chance: Test the mean against this number, in place of `between` and `levels`.
         describe: Add `df, mean_first, sd_first, mean_second, sd_second`, of the units in the test.
+        strict: Stop and ask for `paired`, before pairing under four fifths of the units.
 
     Returns:
         The `by` columns, then `difference, low, high, t, p, d, n, test, n_left_out`. `d` is the
@@ -205,7 +207,8 @@ def contrast(
             means = rows[value].dropna()
             return Sides(means, pd.Series(chance, means.index), "one-sample", means.index[:0])
         first, second = halves(rows)
-        return sides_of(first.dropna(), second.dropna(), paired, (first.index, second.index), whole)
+        designs = (first.index, second.index), whole
+        return sides_of(first.dropna(), second.dropna(), paired, *designs, strict=strict)
 
     groups = units.groupby(by, sort=False, dropna=False, observed=True) if by else [((), units)]
     tests = {labels: sides_in(group) for labels, group in groups}

@@ -13,7 +13,7 @@ from .._io.names import tidied
 from .._io.tables import column_names
 from ..errors import InputError, notify, refuse, some_of, suggest
 
-LEAST_PAIRED = 0.8  # if this share of the units has both levels, a test is paired unasked
+LEAST_PAIRED = 0.8  # if this share of the units has both levels, a design is clearly paired
 MOST_UNPAIRED = 0.2  # if a smaller share has, it is unpaired
 NO_SPREAD = 1e-9  # a standard deviation below this share of the values is rounding
 LEAST_GROUP = 5  # a smaller group cannot be tested against one of over twice its size
@@ -158,13 +158,11 @@ class Sides(NamedTuple):
     left_out: pd.Index
 
 
-def is_paired(paired: bool | None, designs: Iterable[tuple[pd.Index, pd.Index]]) -> bool:
-    """Tell whether a test is paired: as the user says, or by the first design that is clear.
+def is_paired(designs: Iterable[tuple[pd.Index, pd.Index]], strict: bool) -> bool:
+    """Tell whether a test is paired, by the first design that is clear. If none is, `strict` asks.
 
     A design is the units that met one level and those that met the other, with or without a score.
     """
-    if (paired := p.checked("paired", paired, p.optional(p.flag))) is not None:
-        return paired
     for first, second in designs:
         n_both, n = len(first.intersection(second)), len(first.union(second))
         leaves_two_groups = n_both < min(len(first), len(second))
@@ -172,17 +170,22 @@ def is_paired(paired: bool | None, designs: Iterable[tuple[pd.Index, pd.Index]])
             return False
         if n_both / n >= LEAST_PAIRED:
             return True
-    raise InputError(
-        f"{n_both:,} of {n:,} IDs have both levels, so the design is unclear. If they are the same "
-        "children, give --paired, which tests them alone. If each group numbers its own children, "
-        "give --unpaired."
-    )
+    if strict:
+        raise InputError(
+            f"{n_both:,} of {n:,} IDs have both levels, so the design is unclear. If they are the "
+            "same children, give --paired, which tests them alone. If each group numbers its own "
+            "children, give --unpaired."
+        )
+    return True
 
 
-def sides_of(first: Any, second: Any, paired: bool | None, *designs: Any) -> Sides:
+def sides_of(
+    first: Any, second: Any, paired: bool | None, *designs: Any, strict: bool = False
+) -> Sides:
     """Give the values that enter a test. Unless the user says so, no name stands in two groups."""
     both, either = first.index.intersection(second.index), first.index.union(second.index)
-    if is_paired(paired, designs or [(first.index, second.index)]):
+    paired = p.checked("paired", paired, p.optional(p.flag))
+    if paired or (paired is None and is_paired(designs or [(first.index, second.index)], strict)):
         return Sides(first.loc[both], second.loc[both], "paired", either.difference(both))
     if paired is not None or both.empty:
         return Sides(first, second, "Welch", both[:0])

@@ -94,7 +94,10 @@ def test_an_empty_cell_is_no_condition():
     rows = samples(sooner_in_a, conditions="a")
     rows.loc[rows.participant == "c0", "condition"] = ""
     study = analysed(rows)
-    assert "We excluded 6 trials with no condition recorded." in study.methods()
+    assert (
+        "Of 48 trials from 8 children, we excluded 6 trials with no condition recorded."
+        in study.methods()
+    )
     assert "was above chance (0.5), *t*(6)" in study.results()["summary"]
 
 

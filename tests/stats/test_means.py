@@ -55,10 +55,10 @@ def test_separate_units_get_welchs_test():
 
 
 def test_units_without_a_partner_are_counted():
-    table, first, second = two_conditions(range(10), range(8))
+    table, first, second = two_conditions(range(9), range(7))
     with pytest.warns(Notice, match="2 units have only one level"):
         found = contrast(table, "x", between="c", levels=["new", "old"]).iloc[0]
-    assert found.difference == pytest.approx((first[:8] - second).mean())
+    assert found.difference == pytest.approx((first[:7] - second).mean())
 
 
 @pytest.mark.parametrize(

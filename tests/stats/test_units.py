@@ -24,13 +24,13 @@ def groups(n_shared):
     ("n_shared", "paired", "test", "n"),
     [
         (3, None, "Welch", 14),
-        (9, None, "paired", 9),
+        (4, None, "paired", 4),
         (3, True, "paired", 3),
         (10, False, "Welch", 20),
     ],
 )
 @pytest.mark.filterwarnings("ignore::acornslib.Notice")
-def test_four_fifths_of_the_units_make_a_study_paired_unless_told(n_shared, paired, test, n):
+def test_a_fifth_of_the_units_make_a_study_paired_unless_told(n_shared, paired, test, n):
     table = groups(n_shared)
     assert contrast(table, "x", paired=paired, **DESIGN)[["test", "n"]].values.tolist() == [
         [test, n]
@@ -54,16 +54,17 @@ def test_an_unclear_design_is_a_question(table, acorns):
     assert (status, "--paired" in message, "--unpaired" in message) == (2, True, True)
     assert acorns(*command, "--paired")[0] == acorns(*command, "--unpaired")[0] == 0
     with pytest.raises(InputError, match="the design is unclear"):
-        cluster_test(table.assign(time_ms=0), "x", **DESIGN)
+        contrast(table, "x", strict=True, **DESIGN)
 
 
 @pytest.mark.filterwarnings("ignore::acornslib.Notice")
 def test_a_missing_score_or_a_thin_group_does_not_change_the_design():
-    assert contrast(nested(16, 20), "x", **DESIGN).test.item() == "paired"
+    design = {"strict": True, **DESIGN}
+    assert contrast(nested(16, 20), "x", **design).test.item() == "paired"
     timed = nested(20, 20).assign(x=lambda rows: rows.x.mask(rows.index < 10))
-    assert contrast(timed, "x", **DESIGN)[["test", "n"]].values.tolist() == [["paired", 10]]
+    assert contrast(timed, "x", **design)[["test", "n"]].values.tolist() == [["paired", 10]]
     bins = pd.concat([nested(20, 20).assign(bin=0), nested(10, 20).assign(bin=1)])
-    assert contrast(bins, "x", by="bin", **DESIGN).n.tolist() == [20, 10]
+    assert contrast(bins, "x", by="bin", **design).n.tolist() == [20, 10]
 
 
 @pytest.mark.parametrize(

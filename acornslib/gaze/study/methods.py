@@ -97,7 +97,7 @@ def _exclusions(paper: Paper) -> Iterator[str]:
     reading, trials = paper.reading, paper.study.trials
     read, *steps = paper.study.exclusions.itertuples()
     children = counted(read.n_children_left, "child", "children")
-    yield f"The data comprised {counted(read.n_trials_left, 'trial')} from {children}."
+    data = f"{counted(read.n_trials_left, 'trial')} from {children}"
     if reading.keep_excluded:
         yield "Trials that the lab had marked for exclusion were kept."
     elif set(reading.keep_notes) - {"none"}:
@@ -109,7 +109,7 @@ def _exclusions(paper: Paper) -> Iterator[str]:
         if n > 1:
             yield f"A child needed at least {n} usable trials {where}."
     if steps:
-        yield f"We excluded {escape(listing(map(_excluded, steps)))}."
+        yield f"Of {data}, we excluded {escape(listing(map(_excluded, steps)))}."
     if n_lost := read.n_children_left - paper.study.exclusions.n_children_left.min():
         yield f"This left no trial for {counted(n_lost, 'child', 'children')}."
     sample = counted(trials.participant.nunique(), paper.unit, paper.units)
