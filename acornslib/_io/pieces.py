@@ -14,7 +14,7 @@ from . import grids
 from .cells import Table
 from .headers import below_header, find_header, header_key, header_rows, respelt
 from .stacks import Stack
-from .tables import reading
+from .tables import MAX_ROWS, reading
 
 PIECE_BYTES = 32_000_000
 MAX_BYTES = 10_000_000_000
@@ -55,6 +55,8 @@ def read_long(path: Path, known: Sequence[str], hints: Sequence[str]) -> Iterato
         cells = grid.cells.iloc[latest, : None if grid.widths is None else grid.widths[latest]]
         csv.writer(line, delimiter=grid.delimiter).writerow(cells)
         header, n_before = line.getvalue().encode(), grid.cells.index[-1] - 1
+        if n_before > MAX_ROWS:
+            raise InputError(f"{path} has over {MAX_ROWS:,} rows. Split it.")
         yield Table(frame, str(path), grid.delimiter)
 
 
@@ -88,6 +90,7 @@ def read_together(
             return None  # the first line does not head every column
         frame = respelt(str(name), below_header(name, grid, wanted), known)
         offsets = np.cumsum([0, *map(len, lines[:-1])]).tolist()
-        stack = Stack(frame, str(name), grid.delimiter, files=names, offsets=offsets)
+        starts = [offset + 1 for offset in offsets]
+        stack = Stack(frame, str(name), grid.delimiter, files=names, starts=starts, offsets=offsets)
         return stack if len(np.unique(stack.file_of())) == len(files) else None
     return None

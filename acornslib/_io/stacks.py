@@ -12,19 +12,20 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import union_categoricals
 
-from ..errors import InputError, some_of
+from ..errors import some_of
 from .cells import Table
-from .tables import MAX_ROWS
 
 _TELLING_ROWS = 200
+_ROWS_AT_ONCE = 1_000_000
 
 
 @dataclass
 class Stack(Table):
-    """The rows of one file or more. Each file's rows are numbered on from its offset."""
+    """The rows of one file or more, numbered on from file to file."""
 
     files: list[str] = field(default_factory=list)
-    offsets: list[int] = field(default_factory=lambda: [0])
+    starts: list[int] = field(default_factory=list)  # the number here of each file's first row
+    offsets: list[int] = field(default_factory=list)  # by how much its rows' numbers have risen
 
     @classmethod
     def of(cls, table: Table) -> Self:
@@ -36,7 +37,11 @@ class Stack(Table):
         rows = self.frame.index[positions]
         if len(self.files) == 1:  # the rows of a DataFrame need not be numbers
             return np.zeros(len(rows), np.int8)
-        return (np.searchsorted(self.offsets, rows) - 1).astype(np.int32)
+        files = np.zeros(len(rows), np.min_scalar_type(-len(self.files)))
+        for at in range(0, len(rows), _ROWS_AT_ONCE):
+            some = slice(at, at + _ROWS_AT_ONCE)
+            files[some] = np.searchsorted(self.starts, rows[some], "right") - 1
+        return files
 
     def places(self, positions: Any) -> tuple[np.ndarray, pd.Index]:
         """Give the file that each of some rows is from, and its number there."""
@@ -48,7 +53,7 @@ class Stack(Table):
     def fault(self, row: Any, message: str) -> None:
         source = self.source
         if row is not None and len(self.files) > 1:
-            file = np.searchsorted(self.offsets, row) - 1
+            file = np.searchsorted(self.starts, row, "right") - 1
             source, row = self.files[file], row - self.offsets[file]
         Table(self.frame, source, faults=self.faults).fault(row, message)
 
@@ -81,23 +86,19 @@ def stacked(tables: list[Stack]) -> Stack:
     """
     if len(tables) == 1:
         return tables.pop()
-    files: list[str] = []
-    offsets: list[int] = []
-    rows: list[pd.Index] = []
+    files, starts, offsets, rows = list[str](), list[int](), list[int](), list[pd.Index]()
     for table in tables:
-        if (
-            not files
-            or table.source != files[-1]
-            or table.frame.index[0] <= rows[-1][-1] - offsets[-1]
-        ):
+        own, last = table.frame.index, rows[-1][-1] if rows else 0
+        is_next_piece = files[-1:] == [table.source] and own[0] + offsets[-1] > last
+        if not is_next_piece:
             files.append(table.source)
-            offsets.append(rows[-1][-1] if rows else 0)
-        rows.append(table.frame.index + offsets[-1])
-    if sum(map(len, rows)) > MAX_ROWS:
-        raise InputError(f"{some_of(files, 2)}: over {MAX_ROWS:,} rows cannot be read as one.")
+            starts.append(last + 1)
+            offsets.append(last + 1 - own[0])
+        rows.append(own + offsets[-1])
     shared: Sequence[str] = [x for x in tables[0].frame if all(x in each for each in tables)]
     columns = {name: _joined([each.frame.pop(name) for each in tables]) for name in shared}
     frame = pd.DataFrame(columns, rows[0].append(rows[1:]), copy=False)
-    whole = replace(tables[0], frame=frame, source=some_of(files, 2), files=files, offsets=offsets)
+    places: dict[str, Any] = {"files": files, "starts": starts, "offsets": offsets}
+    whole = replace(tables[0], frame=frame, source=some_of(files, 2), **places)
     tables.clear()
     return whole

@@ -14,7 +14,7 @@ from ..samples import Samples
 PEEKBANK_STEP_MS = 25.0  # Peekbank resamples all its data to 40 Hz
 _CLOCK_TIME = r"(?:(\d+):)?(\d\d?):(\d\d)(?:[.,](\d+)|:(\d{3}))?"
 _ENOUGH_STEPS = 8  # to tell one trial's rate
-_JUDGED_STEPS = 256  # of each trial; more would only take time
+_JUDGED_STEPS = 128  # of each trial; more would only take time
 _SLOW_MS = 80  # quicker rows are samples however uneven, as a webcam's are
 _FIXATION_MS = 150  # a study whose rows are slower still, and uneven, has no samples
 

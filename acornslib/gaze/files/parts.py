@@ -34,13 +34,13 @@ class Part(NamedTuple):
 
 def number_groups(first: np.ndarray, *others: pd.Categorical | np.ndarray) -> np.ndarray:
     """Number the combinations of some columns in the order in which they first occur."""
-    for other in others:
-        codes = other.codes if isinstance(other, pd.Categorical) else other
-        pairs = first.astype(np.int64) * (int(codes.max()) + 1) + codes
-        starts = np.flatnonzero(np.append(True, pairs[1:] != pairs[:-1]))
-        numbers = pd.factorize(pairs[starts])[0].astype(np.int32)
-        first = np.repeat(numbers, np.diff(starts, append=len(pairs)))
-    return first
+    columns = [first, *(x.codes if isinstance(x, pd.Categorical) else x for x in others)]
+    is_new = np.append(True, np.any([each[1:] != each[:-1] for each in columns], axis=0))
+    starts = np.flatnonzero(is_new)  # runs of like rows are far fewer than rows
+    numbers = np.zeros(len(starts), np.int64)
+    for codes in (each[starts] for each in columns):
+        numbers = pd.factorize(numbers * (int(codes.max()) + 1) + codes)[0]
+    return np.repeat(numbers.astype(np.int32), np.diff(starts, append=len(first)))
 
 
 def first_rows(trial: np.ndarray) -> np.ndarray:
@@ -165,7 +165,7 @@ def described(
         if isinstance(getattr(options, option), str):
             needed.append(column := time_column(table, options, option))
             with_value, _ = rows_with_value(table.labels(column, required=False), trial)
-            facts[option] = times_in(table, column, options.time_unit)[with_value]
+            facts[option] = times_in(table.take(with_value), column, options.time_unit)
     carried = _constant_columns(table, used, trial, needed)
     refuse(table.faults)
     trials = {**own, **{name: x for name, x in carried.items() if name not in own}}

@@ -182,7 +182,8 @@ class Sheet:
             f"tells them apart and that {table.source} has too."
             for _, rows in twice
         )
-        return self.added_to(table, pairs.row.to_numpy(np.int32)[group], names, keys)
+        rows = pairs.row.to_numpy(np.min_scalar_type(len(sheet.frame)))[group]
+        return self.added_to(table, rows, names, keys)
 
     def notify_of_unused(self) -> None:
         if unused := sorted(set(range(len(self.read().frame))) - self._matched):

@@ -142,8 +142,8 @@ def read_tracked(table: Stack, layout: Layout, options: SampleOptions, sheets: S
     labels["item"] = labels["trial"]
     if names["item"] in table:
         labels["item"] = table.labels(names["item"], merge=True)
-    file = np.zeros(len(table.frame), np.int8) if is_cut else table.file_of()
-    trial = number_groups(file, sessions(table, names), *labels.values())
+    files = np.zeros(len(table.frame), np.int8) if is_cut else table.file_of()
+    trial = number_groups(files, sessions(table, names), *labels.values())
     trial = attempts(table, names, trial, options)
     look, codes = classify(table, names, labels["item"], options)
     first = first_rows(trial)
