@@ -1,4 +1,4 @@
-"""Several files with one header as one table, whose faults still name their own file and row.
+"""Several files with like columns as one table, whose faults still name their own file and row.
 
 A table costs its columns and each step of its reading far more than its rows. So a file for each
 child would otherwise cost several times as much as the same study in one file.
@@ -14,6 +14,7 @@ from pandas.api.types import union_categoricals
 
 from ..errors import some_of
 from .cells import Table
+from .headers import find_column
 
 _TELLING_ROWS = 200
 _ROWS_AT_ONCE = 1_000_000
@@ -73,14 +74,20 @@ class Stack(Table):
         return replace(self, frame=self.frame.iloc[positions], origins=origins)
 
 
-def _joined(parts: list[pd.Series]) -> Any:
+def _joined(tables: Sequence[Stack], column: str) -> Any:
+    """Take a column out of each table, however it is headed. One that lacks it has empty cells."""
+    parts = []
+    for frame in (table.frame for table in tables):
+        name = find_column(frame, column)
+        empty = pd.Categorical.from_codes(np.zeros(len(frame), np.int8), pd.Index([""], dtype=str))
+        parts.append(pd.Series(empty) if name is None else frame.pop(name))
     if all(part.dtype == "category" for part in parts):
         return union_categoricals(parts)
     return pd.concat(parts, ignore_index=True).array
 
 
 def stacked(tables: list[Stack]) -> Stack:
-    """Put files, or pieces of a file, below each other, with the columns that all of them have.
+    """Put files, or pieces of a file, below each other.
 
     It empties the list, so that each column is held twice only while it is joined.
     """
@@ -95,8 +102,9 @@ def stacked(tables: list[Stack]) -> Stack:
             starts.append(last + 1)
             offsets.append(last + 1 - own[0])
         rows.append(own + offsets[-1])
-    shared: Sequence[str] = [x for x in tables[0].frame if all(x in each for each in tables)]
-    columns = {name: _joined([each.frame.pop(name) for each in tables]) for name in shared}
+    columns: dict[str, Any] = {}
+    for table in tables:  # each gives the columns that no earlier one had
+        columns |= {name: _joined(tables, name) for name in list(table.frame)}
     frame = pd.DataFrame(columns, rows[0].append(rows[1:]), copy=False)
     places: dict[str, Any] = {"files": files, "starts": starts, "offsets": offsets}
     whole = replace(tables[0], frame=frame, source=some_of(files, 2), **places)

@@ -12,6 +12,7 @@ from .._io import parameters as p
 from .._io.cells import MISSING, TRUTHS, Table, same_name
 from .._io.headers import find_column
 from ..errors import InputError, notify, some_of, suggest
+from ..stats.units import unit_names
 
 BY_LAB = "marked as excluded by the lab"
 _SIGNS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt}
@@ -30,20 +31,9 @@ class Step(NamedTuple):
     children: pd.Series  # whose each excluded trial is
 
 
-def children_of(trials: pd.DataFrame) -> pd.Series:
-    """Name each trial's child, or else its participant. Two datasets share no children."""
-    names = trials.participant.astype(str)
-    if "child" in trials:
-        own = trials.child.astype(str).fillna("").str.removesuffix(".0")
-        names = own.where(own != "", names)
-    if "dataset" in trials and trials.dataset.nunique() > 1:
-        return trials.dataset.astype(str).fillna("") + ": " + names
-    return names
-
-
 def steps_of(trials: pd.DataFrame, reasons: Sequence[Reason]) -> tuple[list[Step], np.ndarray]:
     """Count each trial under the first reason that it has, and tell which trials have none."""
-    steps, is_kept, children = [], np.ones(len(trials), bool), children_of(trials)
+    steps, is_kept, children = [], np.ones(len(trials), bool), unit_names(trials)
     for setting, text, is_out in reasons:
         steps.append(Step(setting, text, children[is_kept & is_out]))
         is_kept &= ~is_out
@@ -98,15 +88,14 @@ def _matched(column: str, values: pd.Index, given: Any) -> np.ndarray:
 def _refuse_other_spellings(column: str, values: pd.Index, is_out: np.ndarray) -> None:
     """Where `no` goes, `N` or `no - fussy` must not stay in silence."""
     words = values.str.lower().str.replace(r"\W.*", "", regex=True)
-    answers, is_left = words.map(_ANSWERS), ~is_out & ~values.str.lower().isin(MISSING)
-    meant = set(answers[is_out & values.str.lower().isin(_ANSWERS)])
-    if len(meant) == 1 and words.isin(["yes", "no", "true", "false"]).any():
-        is_unclear = is_left & (answers != 1 - meant.pop())
-        if is_unclear.any() and answers[is_left].notna().any():
+    if words.isin(["yes", "no", "true", "false"]).any() or {"y", "n"} <= set(words):
+        answers = words.map(_ANSWERS)
+        meant = answers[is_out & values.str.lower().isin(_ANSWERS)]
+        if len(unclear := values[~is_out & answers.isin(meant)]):
             raise InputError(
                 f"exclude: {column} holds {some_of(list(map(repr, values)), 20)}. Should "
-                f"{some_of(list(map(repr, values[is_unclear])), 20)} go too? Then name each as "
-                "well. If not, write it as a plain yes or no."
+                f"{some_of(list(map(repr, unclear)), 20)} go too? Then name each as well. If not, "
+                "write it so that it does not start like the answer that goes."
             )
 
 

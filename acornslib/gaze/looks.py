@@ -16,8 +16,9 @@ import pandas as pd
 from .._io import parameters as p
 from .._io.names import making_room
 from ..errors import InputError, notify
+from ..stats.units import unit_names
 from . import exclusions, options, sequence
-from .exclusions import Reason, children_of
+from .exclusions import Reason
 from .files.recording import Recording, read_recording
 from .options import LOOKS, Gaze, Reading, Window, taking
 from .samples import DISTRACTOR, NO_DATA, TARGET, TRIAL
@@ -144,7 +145,7 @@ class Looks:
         and `n_children_left`; `lost`, a list of the children whose last trials it took; and the
         `setting` behind it.
         """
-        return exclusions.tally(self._steps, children_of(self.trials))
+        return exclusions.tally(self._steps, unit_names(self.trials))
 
     def swapped(self) -> Self:
         """Give the same looks as if the distractor had been named: any rule's level by chance."""
@@ -309,7 +310,7 @@ def notify_of_exclusions(name: str, steps: pd.DataFrame) -> None:
 def unusable(looks: Looks, window: Window, most_lost: float) -> list[Reason]:
     """Give the reasons for which a window excludes trials, each with its trials."""
     _require_screen(looks, most_lost)
-    trials, children = looks.trials, children_of(looks.trials)
+    trials, children = looks.trials, unit_names(looks.trials)
     has_no_look = looks.share(*window).isna().to_numpy()
     is_lost = (looks.track_loss(*window) > most_lost).to_numpy()
     is_usable = ~has_no_look & ~is_lost
@@ -343,7 +344,7 @@ def trial_table(
     rows = counted(looks, window)
     steps, is_kept = exclusions.steps_of(looks.trials, unusable(looks, window, most_lost))
     kept = rows[is_kept]
-    tally = exclusions.tally([*looks._steps, *steps], children_of(looks.trials)[is_kept])
+    tally = exclusions.tally([*looks._steps, *steps], unit_names(looks.trials)[is_kept])
     if not bins:
         notify_of_unrecorded(looks, window)
     if kept.empty:

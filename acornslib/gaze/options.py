@@ -25,7 +25,7 @@ Gaze: TypeAlias = "Source | Sequence[Source]"
 Window: TypeAlias = tuple[float, float]
 LOOKS = ["target", "distractor", "other", "missing"]
 LEAST_ONSET_MS = 150  # no word starts so soon after its clock does, unless at 0
-_FRAME_MS = 16  # a time under one frame of the quickest video was meant in seconds
+FRAME_MS = 16  # a time under one frame of the quickest video was meant in seconds
 _UNITS_MS = {"s": 1000.0, "ms": 1.0, "us": 0.001}
 _Arguments = ParamSpec("_Arguments")
 _Options = TypeVar("_Options")
@@ -48,7 +48,7 @@ def _time_unit(value: Any) -> str:
 
 
 def _in_ms(*times: float) -> None:
-    if 0 < max(map(abs, times)) < _FRAME_MS:
+    if 0 < max(map(abs, times)) < FRAME_MS:
         in_ms = " and ".join(f"{1000 * time:g}" for time in times)
         raise ValueError(f"in ms, whatever the file's clock. Did you mean seconds? That is {in_ms}")
 
@@ -107,8 +107,8 @@ def _exclusion(text: Any) -> tuple[str, Any]:
     """Split `include=no` or `age<18`. A comparison's sign stays with its value."""
     if isinstance(text, tuple):
         return text
-    if not (found := re.fullmatch(r"(.+?)(?:=|(?=[<>]))(.*)", p.text(text))):
-        raise ValueError("COLUMN=VALUE, or a comparison such as COLUMN<14.5")
+    if not (found := re.fullmatch(r"([^=<>]*[^=<>!])(?:=(?![=<>])|(?=[<>]))(.*)", p.text(text))):
+        raise ValueError("COLUMN=VALUE, or a comparison by <, <=, > or >=, such as COLUMN<14.5")
     return found[1], found[2]
 
 

@@ -1,5 +1,6 @@
 """Files to tables in one call, each a thin wrapper of `Looks`."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -43,9 +44,12 @@ def _rules_of(options: TableOptions) -> dict[str, Rule]:
         if name in _OUR_COLUMNS or name.startswith("act_")
     )
     named = str(options.rules).lower()
-    if options.theta_abs != TableOptions.theta_abs and "threshold" not in named:
+    if options.theta_abs != TableOptions.theta_abs and not re.search(
+        r"threshold(?! +[\d.])", named
+    ):
         raise InputError("--theta-abs is the level of a rule. Give --rule threshold too.")
-    if options.baseline_ms and not rules:
+    has_own_rule = re.search("[:<]", named)  # which may ask for `looks.baseline_ms`
+    if options.baseline_ms and "baseline" not in named and not has_own_rule:
         raise InputError("--baseline-ms is the window of a rule. Give --rule baseline too.")
     return rules
 

@@ -166,3 +166,62 @@ def test_a_fault_among_many_files_names_its_own_file_and_row():
         ).to_csv(f"{name}.csv", index=False)
     with pytest.raises(InputError, match=r"^b\.csv, row 4: look is 'trget'"):
         read(["a.csv", "b.csv", "c.csv"])
+
+
+@pytest.mark.parametrize(
+    "onsets",
+    [
+        {"word_s": [2, 6]},
+        {"word_frames": [100, 300]},
+        {"Word [ms]": [2000, 6000]},
+        {"word": ["0:00:02.000", "0:00:06.000"]},
+    ],
+)
+def test_a_columns_name_says_its_unit(onsets):
+    frames = SESSION.assign(time_ms=range(450))
+    options = {"trials": pd.DataFrame(onsets), "onset_ms": next(iter(onsets)), "end_ms": 3000}
+    assert read(frames, time_unit="50fps", **options).rt_ms[0] == 2400
+
+
+def test_a_duration_may_have_another_unit_than_the_clock():
+    rows = trial([0, 400_000], ["distractor", "target"], lasts_ms=[400, 600])
+    rows = rows.rename(columns={"time_ms": "start"})
+    assert read(rows, columns="time:start,duration:lasts_ms", time_unit="us").act_target[0] == 600
+
+
+def test_one_onset_in_seconds_among_others_is_refused():
+    rows = two_trials().assign(word=np.repeat([1500, 1.5], 100))
+    with pytest.raises(InputError, match="seems to be in seconds for trial 2 of a"):
+        read(rows, onset_ms="word")
+
+
+def test_a_state_of_the_eyes_is_no_event():
+    rows = trial(look=["target"] * 30 + [""] * 70, Event=[""] * 30 + ["Blink"] * 70)
+    assert read(rows).track_loss[0] == 0.4
+
+
+def test_rows_between_trials_can_be_excluded():
+    rows = two_trials().astype({"trial": str})
+    rows.loc[80:99, "trial"] = ""
+    with pytest.warns(Notice, match="20 rows have no trial"):
+        assert read(rows, exclude="trial=").act_target.tolist() == [50, 50]
+
+
+def test_a_files_name_never_outweighs_its_subject_in_silence():
+    for n, name in enumerate(["7_first.csv", "7_second.csv"]):
+        trial(trial=n, Subject=7).drop(columns="participant").to_csv(name, index=False)
+    with pytest.raises(InputError, match="participant:Subject"):
+        read("7_*.csv")
+    n_children = [
+        read("7_*.csv", columns=f"participant:{x}").participant.nunique()
+        for x in ("Subject", "file")
+    ]
+    assert n_children == [1, 2]
+
+
+def test_files_that_differ_in_a_column_of_their_own_share_their_pictures():
+    looks = ["cat"] * 20 + ["dog"] * 80
+    trial(look=looks, Target="dog", Age=18).to_csv("a.csv", index=False)
+    trial(look=looks, Target="cat", participant="b", age=20, site="x").to_csv("b.csv", index=False)
+    found = read(["a.csv", "b.csv"])[["act_distractor", "Age", "site"]]
+    assert found.to_numpy().tolist() == [[20, 18, ""], [30, 20, "x"]]

@@ -179,7 +179,7 @@ def test_foils_that_are_never_targets_must_be_named(as_flags):
 def test_a_distractor_column_counts_only_if_it_names_areas_and_then_in_every_trial():
     sides = ["left", "right", "right"], ["right", "left"]
     assert counts(trials_of(*sides, Distractor=["hat", "key"])) == [[1, 2, 0], [1, 1, 0]]
-    with pytest.raises(InputError, match="row 5: Distractor is empty"):
+    with pytest.raises(InputError, match=r"row 5: Distractor is ''. Fill"):
         counts(trials_of(*sides, Distractor=["right", ""]))
 
 
@@ -292,3 +292,21 @@ def test_a_files_own_columns_stay_and_get_our_names_too(acorns):
     assert trials[names].values.tolist()[1] == ["s02", "s02", 20, "loud", "loud", 5]
     trials.to_csv("trials.csv", index=False)
     assert acorns("score", "trials.csv", "--by", "condition")[1].count("\nloud,") == 1
+
+
+def test_a_filler_changes_no_label_of_another_trial():
+    samples = trials_of(["left", "centre", "right"], ["centre", "left", "left"], ["", "lap", ""])
+    assert counts(samples, exclude="trial=2") == [[1, 1, 0], [1, 2, 0]]
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"Distractor": ["hats", "hats", "dog", "dog"]}, "row 2: .* Did you mean 'hat'"),
+        ({"Distractor": ["hat", "hat", "NA", "NA"]}, "row 4: Distractor is 'NA'"),
+        ({"Target": ["dog", "hat", "hat", "hat"]}, "Other rows of its trial say otherwise"),
+    ],
+)
+def test_each_trial_names_its_pictures_once_and_rightly(changes, message):
+    with pytest.raises(InputError, match=message):
+        counts(trials_of(["dog", "hat"], ["hat", "dog"]).assign(**changes))

@@ -59,6 +59,14 @@ def test_a_sheet_joins_however_it_was_saved(sheet):
         (CHILDREN, {"exclude": "condition=esay"}, "Did you mean 'easy'"),
         (CHILDREN, {"exclude": "include"}, "COLUMN=VALUE"),
         ("child,include\n7,\n8,\n9,\n", {"exclude": "include=no"}, "include is never"),
+        ("ID,Condition\n7,easy\n8,hard\n", {}, "no column of children.*'Sub Num'"),
+        (
+            CHILDREN,
+            {"trials": pd.DataFrame({"Subject": 7, "trial": [1, 2, 3]})},
+            "If 'Subject' holds no IDs",
+        ),
+        (CHILDREN, {"exclude": "CDI=<60"}, "a comparison by <, <="),
+        (CHILDREN, {"exclude": "include!=yes"}, "a comparison by <, <="),
         (CHILDREN, {"exclude": "include<3"}, "with a number, but it holds .yes."),
         (CHILDREN, {"keep_notes": "Fusy"}, "no such note.*Fussy"),
         (CHILDREN, {"codes": "2:other"}, "never has that label"),
@@ -177,3 +185,8 @@ def test_a_child_needs_enough_trials_over_all_conditions():
     assert set(read(min_total_trials=3).child) == {"007"}
     with pytest.raises(InputError, match="fewer than 3 usable trials for a child in all"):
         read(min_total_trials=3, min_trials=2)
+
+
+def test_an_answer_that_is_neither_yes_nor_no_stays():
+    trials = read("child,bilingual\n7,unknown\n8,yes\n9,no\n", exclude="bilingual=yes")
+    assert set(trials.child) == {"007", "009"}

@@ -1,5 +1,6 @@
 """The three rules for users' input, each held over every layout on seeded studies."""
 
+import re
 from dataclasses import fields
 
 import numpy as np
@@ -168,9 +169,9 @@ def test_a_second_session_is_never_merged_with_the_first(layout, study, rng):
 
 
 def test_an_answer_that_may_mean_no_is_asked_about(read, study, rng):
-    other = str(rng.choice(["N", "no - fussy", "maybe"]))
+    other = str(rng.choice(["N", "no - fussy", "No (cried)"]))
     sheet = children(include=["yes", "no", other, "yes"])
-    with pytest.raises(InputError, match=f"Should '{other}' go too"):
+    with pytest.raises(InputError, match=re.escape(f"Should '{other}' go too")):
         read(study, participants=sheet, exclude="include=no")
     found = read(study, participants=sheet, exclude={"include": ["no", other]})
     assert set(found.participant) == {"101", "104"}

@@ -89,3 +89,10 @@ def test_time_counts_as_lost_up_to_a_trials_stated_end_and_not_past_it():
     assert read(rows) == [6, 0, 0]
     assert read(rows, end_ms="over") == [6, 0, 0.25]
     assert read(rows, end_ms=400) == [4, 0, 0]
+
+
+def test_one_childs_value_for_no_eye_is_seen_among_many():
+    place = np.where(np.arange(2000) < 2, 0, 0.2)
+    rows = trial(np.arange(2000) % 10 * 100, x=place, y=place, Target="left")
+    with pytest.raises(InputError, match="give --lost 0"):
+        read(rows.assign(participant=np.arange(2000) // 10), **XY)

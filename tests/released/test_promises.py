@@ -39,6 +39,8 @@ def assert_as_released(table, answer, atol=1e-9):
     expected = pd.read_parquet(f"answers/{answer}.parquet")
     if "low" in expected:  # corrected: units that do not vary give no interval
         expected.loc[expected.low == expected.high, ["low", "high"]] = float("nan")
+    if answer == "compared":  # the changelog gives the rule's new name
+        expected["rule"] = expected.rule.replace("correct", "threshold")
     pd.testing.assert_frame_equal(table[list(expected)], expected, atol=atol, rtol=atol)
 
 

@@ -1,7 +1,7 @@
 """Each sample's look, from a column that names its area or a TRUE/FALSE column for each area."""
 
 import difflib
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,8 @@ from ...errors import InputError, notify, refuse, some_of, suggest
 from ..options import LOOKS, SampleOptions
 from ..samples import DISTRACTOR, NO_DATA, OTHER, TARGET
 from .coordinates import valid_eyes
-from .labels import NO_AREA, PICTURE, Study, meaning_of
+from .labels import NO_AREA, PICTURE, Study, is_elsewhere, meaning_of
+from .parts import rows_with_value
 
 _NOT_ON_SHOW = ["-1", "-1.0"]  # in a column of hits
 _ALIKE = 0.65  # as `dgo` is like `dog`
@@ -104,13 +105,15 @@ class _Labels(NamedTuple):
         as_areas = self.area.categories.get_indexer(picture.categories).astype(np.int32)
         return as_areas[picture.codes] == self.area.codes
 
-    def looks(self, meanings: Mapping[str, str | None]) -> np.ndarray:
-        fixed = [LOOKS.index(each) if each in LOOKS else OTHER for each in meanings.values()]
-        looks = np.array(fixed, np.int8)[self.area.codes]
-        on_picture = np.array([each == PICTURE for each in meanings.values()])[self.area.codes]
-        rival = on_picture if self.distractor is None else on_picture & self.is_on(self.distractor)
-        looks[rival] = DISTRACTOR
-        looks[on_picture & self.is_on(self.target)] = TARGET
+    def looks(self, meanings: Mapping[str, str | None], codes: Collection[str]) -> np.ndarray:
+        usual = {PICTURE: DISTRACTOR if self.distractor is None else OTHER}
+        fixed = [
+            LOOKS.index(x) if x in LOOKS else usual.get(x or "", OTHER) for x in meanings.values()
+        ]
+        looks, pictures = np.array(fixed, np.int8)[self.area.codes], self.pictures()
+        is_open = np.array([x in pictures and x not in codes for x in meanings])[self.area.codes]
+        looks[is_open & self.is_on(self.distractor)] = DISTRACTOR
+        looks[is_open & self.is_on(self.target)] = TARGET
         return looks
 
 
@@ -143,16 +146,21 @@ def _find_labels(
         areas = area.categories if names["aoi"] in table else headings
         if role == "distractor" and not (set(labels.categories) - set(MISSING)) & set(areas):
             return None  # it names the picture in other terms than the labels, such as its word
-        return _renamed(_folded(table.labels(names[role])), sides)
+        return labels
 
     target = pictures_in("target")
     if options.targets and "target" in names:
         in_column, target = target, _renamed(_by_item(table, item, options.targets), sides)
-        if "target" in area.categories and "target" not in target.categories:
-            raise InputError(f"{table.source} labels the target itself, so leave out --targets.")
         if in_column is not None and set(in_column.categories) <= {*area.categories, *headings}:
-            differs = np.asarray(in_column) != np.asarray(target)
+            differs = (np.asarray(in_column) != np.asarray(target)) & ~in_column.isin(MISSING)
             table.flag_cells(differs, names["target"], "--targets names another picture for it.")
+    is_named = options.targets or "target" in options.columns
+    if (
+        is_named
+        and target is not None
+        and "target" in set(area.categories) - set(target.categories)
+    ):
+        raise InputError(f"{table.source} labels the target itself, so do not say which it is.")
     labels = _Labels(area, target, pictures_in("distractor"), from_flags=False)
     has_target_flags = target is None and "target" in names and names["target"] in table
     if names["aoi"] in table and not has_target_flags:
@@ -164,28 +172,45 @@ def _find_labels(
     return labels._replace(area=_from_flags(table, columns, names.values()), from_flags=True)
 
 
-def _meanings(table: Table, labels: _Labels, study: Study, target: str) -> dict[str, str | None]:
+def _refuse_odd_pictures(
+    table: Table, names: Mapping[str, str], labels: _Labels, trial: np.ndarray, is_kept: np.ndarray
+) -> None:
+    """Each trial that is kept names one picture in each column, spelt as the looks spell it."""
+    areas = [label for label in labels.area.categories if label not in MISSING]
+    for role, pictures in (("target", labels.target), ("distractor", labels.distractor)):
+        if pictures is None:
+            continue
+        faults = [(pictures.isin(MISSING), "Fill it in.")]
+        faults.append(
+            (rows_with_value(pictures, trial)[1], "Other rows of its trial say otherwise.")
+        )
+        for name in sorted(set(pictures.categories) - {*areas, *MISSING}):
+            is_needed = role == "target" and "target" not in areas
+            if is_needed or difflib.get_close_matches(name, areas, 1, _ALIKE):
+                faults.append(
+                    (pictures == name, f"Nobody looks at {name!r}. {suggest(name, areas)}")
+                )
+        for is_wrong, advice in faults:
+            if names[role] in table:
+                table.flag_cells(is_wrong & is_kept, names[role], advice)
+            elif (is_wrong & is_kept).any():
+                table.fault(None, f"--targets: {advice}")
+    refuse(table.faults)
+
+
+def _meanings(source: str, labels: _Labels, study: Study, seen: pd.Index) -> dict[str, str | None]:
     """Decide each label. Refuse one with two meanings, or a slip that would pass for an area."""
     meanings = {label: meaning_of(label, study) for label in labels.area.categories}
-    unknown = [label for label, meaning in meanings.items() if not meaning]
+    unknown = [label for label in seen if not meanings[label]]
     if "none" in unknown:
         raise InputError(
-            f"{table.source}: does 'none' mean that the eyes were not found, as in iCatcher, or "
-            "that they were on neither picture? Give --codes none:missing, or --codes none:other."
+            f"{source}: does 'none' mean that the eyes were not found, as in iCatcher, or that "
+            "they were on neither picture? Give --codes none:missing, or --codes none:other."
         )
-    if labels.target is not None and "target" not in meanings.values():
-        seen = [label for label, meaning in meanings.items() if meaning in (None, PICTURE)]
-        for name in sorted(set(labels.target.categories) - {*meanings, ""}):
-            advice = f"Nobody looks at the target {name!r}. {suggest(name, seen)}"
-            if target not in table:
-                raise InputError(advice)
-            table.flag_cells(labels.target == name, target, advice)
-        refuse(table.faults)
-    has_flags = labels.from_flags and "distractor" in meanings
-    if labels.distractor is None and not has_flags:
+    if labels.distractor is None and not (labels.from_flags and "distractor" in meanings):
         return meanings
     refuse(
-        f"{table.source}: is {label!r} meant as {meant!r}? Respell it, or give codes."
+        f"{source}: is {label!r} meant as {meant!r}? Respell it, or give codes."
         for label in unknown
         for meant in difflib.get_close_matches(bare(label), study.pictures, 1, _ALIKE)
     )
@@ -215,24 +240,19 @@ def _eyes_found(table: Table, names: Mapping[str, str], options: SampleOptions) 
     return found
 
 
-def classify(
-    table: Table, names: Mapping[str, str], item: pd.Categorical, options: SampleOptions
-) -> tuple[np.ndarray, list[str]]:
-    """Give each row's position in `LOOKS`, and which of the user's codes occur."""
-    labels = _find_labels(table, names, item, options)
-    if options.mirror:
-        labels = labels._replace(area=_mirrored(table.source, labels.area))
-    sides = _spellings_of_sides(labels.area.categories)
-    spelt = {given: sides.get(fold(given), fold(given)) for given in options.codes}
-    codes = {spelt[given]: look for given, look in options.codes.items()}
-    study = Study(codes, labels.pictures(), names["track_loss"] in table or bool(options.valid))
-    meanings = _meanings(table, labels, study, names.get("target", ""))
+def _refuse_unknown(
+    table: Table,
+    names: Mapping[str, str],
+    labels: _Labels,
+    meanings: Mapping[str, str | None],
+    is_kept: np.ndarray,
+) -> None:
     unknown = [label for label, meaning in meanings.items() if not meaning]
     if unknown and labels.target is None and not labels.from_flags:
         if "target" in names and "target" not in meanings.values():
             raise _no_target(table, names)
         advice = f"Use one of {', '.join(LOOKS)}, or give its meaning in codes (--codes)."
-        table.flag_cells(labels.area.isin(unknown), names["aoi"], advice)
+        table.flag_cells(labels.area.isin(unknown) & is_kept, names["aoi"], advice)
         refuse(table.faults)
     if labels.from_flags and len(labels.pictures()) == 1 and "distractor" not in meanings.values():
         raise InputError(
@@ -245,9 +265,38 @@ def classify(
             "at a distractor. Respell a slip, name each trial's distractor in a column Distractor, "
             f"or give codes: --codes {unknown[0]}:distractor (or other, or missing)."
         )
-    seen = labels.area.categories[np.bincount(labels.area.codes, minlength=len(meanings)) > 0]
-    _state(table.source, {label: meanings[label] for label in seen}, study.tells_loss)
-    looks, found = labels.looks(meanings), _eyes_found(table, names, options)
-    has_no_area = np.array([each == NO_AREA for each in meanings.values()])[labels.area.codes]
-    looks[(found == 0) | (has_no_area & (found != 1))] = NO_DATA
-    return looks, [given for given in spelt if spelt[given] in meanings]
+
+
+def classify(
+    table: Table,
+    names: Mapping[str, str],
+    item: pd.Categorical,
+    trial: np.ndarray,
+    options: SampleOptions,
+) -> tuple[Callable[[np.ndarray], np.ndarray], list[str]]:
+    """Give a function that finds each row's look, and which of the user's codes occur.
+
+    That function is told which rows are kept, and refuses no label of the others.
+    """
+    labels = _find_labels(table, names, item, options)
+    if options.mirror:
+        labels = labels._replace(area=_mirrored(table.source, labels.area))
+    areas, sides = labels.area.categories, _spellings_of_sides(labels.area.categories)
+    spelt = {given: sides.get(fold(given), fold(given)) for given in options.codes}
+    codes = {spelt[given]: look for given, look in options.codes.items()}
+    pictures = {name for name in labels.pictures() if not is_elsewhere(name)}
+    study = Study(codes, pictures, names["track_loss"] in table or bool(options.valid))
+
+    def looks_of(is_kept: np.ndarray) -> np.ndarray:
+        _refuse_odd_pictures(table, names, labels, trial, is_kept)
+        seen = areas[np.sort(pd.unique(labels.area.codes[is_kept]))]
+        meanings = _meanings(table.source, labels, study, seen)
+        of_seen = {label: meanings[label] for label in seen}
+        _refuse_unknown(table, names, labels, of_seen, is_kept)
+        _state(table.source, of_seen, study.tells_loss)
+        looks, found = labels.looks(meanings, codes), _eyes_found(table, names, options)
+        has_no_area = np.array([each == NO_AREA for each in meanings.values()])[labels.area.codes]
+        looks[(found == 0) | (has_no_area & (found != 1))] = NO_DATA
+        return looks
+
+    return looks_of, [given for given in spelt if spelt[given] in areas]

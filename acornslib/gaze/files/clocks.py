@@ -3,6 +3,8 @@
 Each trial's clock is checked on its own: one child's file may be in another unit than the rest.
 """
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -13,6 +15,8 @@ from ..samples import Samples
 
 PEEKBANK_STEP_MS = 25.0  # Peekbank resamples all its data to 40 Hz
 _CLOCK_TIME = r"(?:(\d+):)?(\d\d?):(\d\d)(?:[.,](\d+)|:(\d{3}))?"
+_UNIT_ENDINGS = {"ms": "ms", "msec": "ms", "us": "us", "µs": "us"}
+_UNIT_ENDINGS |= dict.fromkeys(["s", "sec", "secs", "seconds"], "s")
 _ENOUGH_STEPS = 8  # to tell one trial's rate
 _JUDGED_STEPS = 128  # of each trial; more would only take time
 _SLOW_MS = 80  # quicker rows are samples however uneven, as a webcam's are
@@ -36,6 +40,16 @@ def times_in(table: Table, column: str, unit: str | None) -> np.ndarray:
     is_unclear &= labels.categories != ""
     table.flag_cells(is_unclear.to_numpy()[labels.codes], column, advice)
     return ms.round(6).to_numpy()[labels.codes]
+
+
+def named_unit(column: str, clock_unit: str | None) -> str | None:
+    """Give the unit in which a column's name ends, as `onset_s` and `Duration [ms]` do."""
+    ending = re.findall(r"[A-Z]?[a-zµ]+|[A-Z]+|$", column)[-2:][0].lower()
+    if ending not in ("frame", "frames"):
+        return _UNIT_ENDINGS.get(ending)
+    if not str(clock_unit).lower().endswith("fps"):
+        raise InputError(f"{column} counts frames, and the clock does not. Give those times in ms.")
+    return clock_unit
 
 
 def rates(trial: np.ndarray, time_ms: np.ndarray, n_trials: int) -> pd.DataFrame:

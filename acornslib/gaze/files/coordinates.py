@@ -14,7 +14,7 @@ from ..options import SampleOptions
 from .layouts import AREA
 
 _USUAL_LOST = [-1, 0, -999, -9999, 9999, -32768, 1e8]
-_SUSPECT = 0.005  # of the samples at one of those in both x and y is no accident
+_SUSPECT = 0.005  # of a child's samples at one of those in both x and y is no accident
 
 
 def _overlap(a: Sequence[float], b: Sequence[float]) -> bool:
@@ -53,15 +53,18 @@ def valid_eyes(table: Table, options: SampleOptions) -> np.ndarray:
     return np.array([x.categories.map(same_name).isin(codes)[x.codes] for x in each])
 
 
-def _refuse_unnamed_loss(source: str, x: np.ndarray, y: np.ndarray, lost: Sequence[object]) -> None:
+def _refuse_unnamed_loss(
+    source: str, x: np.ndarray, y: np.ndarray, whose: np.ndarray, lost: Sequence[object]
+) -> None:
     """Such a value would pass for a place, and be averaged with the other eye."""
-    diagonal = x[x == y]
+    rows, n_samples = np.flatnonzero(x == y), np.bincount(whose)
     flag = "--lost=" + "".join(f"{value:g}," for value in lost) if lost else "--lost "
     for value in _USUAL_LOST:
-        if (n := (diagonal == value).sum()) > _SUSPECT * len(x):
+        n = np.bincount(whose[rows[x[rows] == value]], minlength=len(n_samples))
+        if (n > _SUSPECT * n_samples).any():
             raise InputError(
-                f"{source}: x and y are both {value:g} in {n:,} of {len(x):,} samples. If that "
-                f"means no eye, give {flag}{value:g}. If it is a place, give {flag}none."
+                f"{source}: x and y are both {value:g} in {n.sum():,} of {len(x):,} samples. If "
+                f"that means no eye, give {flag}{value:g}. If it is a place, give {flag}none."
             )
 
 
@@ -69,7 +72,7 @@ def _inside(x: np.ndarray, y: np.ndarray, box: Sequence[float]) -> np.ndarray:
     return (box[0] <= x) & (x <= box[2]) & (box[1] <= y) & (y <= box[3])
 
 
-def with_areas(table: Stack, options: SampleOptions) -> Stack:
+def with_areas(table: Stack, participant: str, options: SampleOptions) -> Stack:
     """Put the column `AREA` in place of the coordinates. It averages the eyes that were found."""
     x_names, y_names = (options.columns_of(role, table.frame) for role in "xy")
     is_valid = valid_eyes(table, options) if options.valid else np.ones((1, 1), bool)
@@ -81,8 +84,10 @@ def with_areas(table: Stack, options: SampleOptions) -> Stack:
     lost = [value for value in options.lost if value != "none"]
     is_found = np.isfinite(x + y) & ~np.isin(x, lost) & ~np.isin(y, lost)
     is_found &= is_valid if len(is_valid) == len(x) else is_valid.any(axis=0)
+    whose = table.labels(participant, required=False).codes
     for eye in range(len(x)) if "none" not in options.lost else ():
-        _refuse_unnamed_loss(table.source, np.where(is_found[eye], x[eye], np.nan), y[eye], lost)
+        found = np.where(is_found[eye], x[eye], np.nan)
+        _refuse_unnamed_loss(table.source, found, y[eye], whose, lost)
     n_eyes = is_found.sum(axis=0)
     x, y = ((np.where(is_found, z, 0).sum(axis=0) / np.maximum(n_eyes, 1)).round(9) for z in (x, y))
     is_lost = (n_eyes == 0) | (~_inside(x, y, options.screen) if options.screen else False)

@@ -44,7 +44,7 @@ def _columns(table: Table, options: SampleOptions) -> dict[str, str]:
         f"{table.source} has no column {names[role]!r}. Name yours: --columns {role}:NAME. "
         f"{suggest(names[role], table.frame)}"
         for role in ["participant", "trial", *options.columns]
-        if role in names and names[role] not in table and (role, names[role]) != ("session", "file")
+        if role in names and names[role] not in table
     )
     return names
 
@@ -238,9 +238,9 @@ def read_coded(table: Stack, options: SampleOptions) -> Part:
     own |= {role: visits[role] for role in ("age_months", "order") if names[role] in table}
     for role in (role for role in ("child", "dataset", "condition") if names[role] in table):
         labels = _text(table, names[role], merge=True)
-        rows, differs = rows_with_value(labels, trial)
+        with_value, differs = rows_with_value(labels, trial)
         table.flag_cells(differs, names[role], "Other rows of its trial say otherwise.")
-        own[role] = pd.Series(labels[rows]).astype(str)
+        own[role] = pd.Series(labels[with_value]).astype(str)
     used |= {names[role] for role in own}
     own["excluded"] = pd.Series(False, visits.index)  # until every file's notes are known
     trials, facts = described(table, names, trial, own, used, options)
@@ -250,5 +250,6 @@ def read_coded(table: Stack, options: SampleOptions) -> Part:
         trials["distractor"] = pd.Series(_distractors(table, names, items)[first], dtype=str)
     if is_long:
         look = np.where(look == _BLANK, NO_DATA, look)
-        samples_of = Rows(table, names, options.time_unit, trial, look, visits.child).samples_of
+        rows = Rows(table, names, options.time_unit, trial, lambda _: look, visits.child)
+        samples_of = rows.samples_of
     return Part(ICHART, trials, facts.assign(note=_notes(table, names, trial)), codes, samples_of)

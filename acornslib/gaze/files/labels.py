@@ -48,6 +48,10 @@ def _is_blank(label: str) -> bool:
     return not re.search(r"[^\W_]", label) or _is_among(label, MISSING)
 
 
+def is_elsewhere(label: str) -> bool:
+    return _is_among(label, _ELSEWHERE)
+
+
 def _if(meaning: str, fits: Callable[[str, Study], bool]) -> Callable[[str, Study], str | None]:
     return lambda label, study: meaning if fits(label, study) else None
 
@@ -60,8 +64,8 @@ DECISIONS = [
     ),
     Decision(
         "A picture that some trial names",
-        "The target in its own trials, and else the distractor. If there is a column "
-        "`Distractor`, a picture that neither column names in that trial is neither",
+        "The target in the trials that name it, and the distractor in the others. With a column "
+        "`Distractor`, it is the distractor only where that column names it",
         _if(PICTURE, lambda label, study: label in study.pictures),
     ),
     Decision("`target`", "The target", _if("target", lambda x, _: _is_among(x, ["target"]))),
@@ -84,11 +88,13 @@ DECISIONS = [
         _if("missing", lambda label, _: _is_among(label, _NO_LOOK)),
     ),
     Decision(
-        _quoted(_ELSEWHERE), "Neither picture", _if("other", lambda x, _: _is_among(x, _ELSEWHERE))
+        _quoted(_ELSEWHERE),
+        "Neither picture, except in a trial that names it as one",
+        _if("other", lambda label, _: is_elsewhere(label)),
     ),
     Decision(
-        "The opposite of the file's one target: `left` and `right`, `L` and `R`, `top` and "
-        "`bottom`, `animate` and `inanimate`",
+        "The opposite of the target, if that is the same in all trials: `left` and `right`, "
+        "`L` and `R`, `top` and `bottom`, `animate` and `inanimate`",
         "The distractor",
         _if("distractor", lambda label, study: {label, *study.pictures} in _OPPOSITES),
     ),

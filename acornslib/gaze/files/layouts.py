@@ -5,11 +5,12 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from ..._io.cells import Table
-from ..._io.headers import find_column
+from ..._io.headers import find_column, header_key
 from ..options import SampleOptions
 from ..samples import ABOUT
 
 AREA = "area of x and y"  # the column that takes the place of the coordinates
+FILE = "file of the session"  # the column that `session:file` adds
 FRAME = re.compile(r"(?:[FX]\s*([-−.])?|([-−])?)(\d+(?:[.,]\d+)?)", re.IGNORECASE)
 DESCRIBING = [*ABOUT, "item", "distractor", "excluded"]  # in any layout, under these headings
 
@@ -26,7 +27,11 @@ class Layout(NamedTuple):
             headings = [*self.headings.get(role, []), *[role] * (role in DESCRIBING)]
             found = filter(None, (find_column(table.frame, each) for each in headings))
             names[role] = next(found, headings[0])
-        names |= {role: x for role, x in options.columns.items() if self.has(role)}
+        given = {role: x for role, x in options.columns.items() if self.has(role)}
+        if "file" not in table:  # then it means the file itself
+            usual = {"session": FILE, "participant": names["participant"]}
+            given |= {role: usual[role] for role in usual if given.get(role) == "file"}
+        names |= given
         return names | ({"aoi": AREA} if options.areas and self.has("areas") else {})
 
     def has(self, role_or_option: str) -> bool:
@@ -92,6 +97,12 @@ ROLES = [role for role in ROLES if role not in OPTIONS]
 ROLE_OF = {x: role for each in LAYOUTS for role, names in each.headings.items() for x in names}
 HINTS = [*DESCRIBING, *ROLE_OF]
 CLOCKS = [*TRACKER.headings["time"], *PEEKBANK.headings["time"]]
+
+
+def names_people(heading: str) -> bool:
+    """Tell whether a heading is one that labs give to their children's IDs."""
+    who = "sub|subj|subject|participant|child|baby|infant"
+    return bool(re.fullmatch(f"p?id|({who})(id|num|number|nr|no|name)?", header_key(heading)))
 
 
 def layout_of(table: Table, options: SampleOptions) -> Layout:

@@ -1,6 +1,5 @@
 """A trial's onset and end: counting its times from the onset, and cutting a session into trials."""
 
-import re
 from collections.abc import Mapping
 
 import numpy as np
@@ -8,9 +7,9 @@ import pandas as pd
 
 from ..._io.stacks import Stack
 from ...errors import InputError, notify, refuse, some_of
-from ..options import LEAST_ONSET_MS, SampleOptions, unit_ms
+from ..options import FRAME_MS, LEAST_ONSET_MS, SampleOptions, unit_ms
 from ..samples import Samples
-from .clocks import times_in
+from .clocks import named_unit, times_in
 from .parts import number_groups, sessions, time_column
 from .sheets import Sheet
 
@@ -23,15 +22,14 @@ def _unit_of(
 ) -> float:
     """Give the unit of a column of times: ms or the clock's, as its name or the samples tell."""
     column, own = getattr(options, option), options.time_unit or "ms"
-    ending = re.findall(r"[A-Z]?[a-z]+|[A-Z]+|$", column)[-2:][0].lower()
-    is_named_own = own != "ms" and ending in ("s", "sec", "seconds", "us", "frame", "frames")
-    units = ["ms"] if ending == "ms" else [own] if is_named_own else list({"ms": 0, own: 0})
+    named = named_unit(column, options.time_unit)
+    units = [named] if named else list(dict.fromkeys(["ms", own]))
     first, last = spans.start.to_numpy(), spans.end.to_numpy()
     latest = last if option == "onset_ms" else 2 * last - first  # the samples may stop early
 
     def fits(unit: str) -> bool:
         ms = times * unit_ms(unit)
-        is_too_soon = ending != "ms" and 0 < np.nanmedian(ms) < LEAST_ONSET_MS
+        is_too_soon = named != "ms" and 0 < np.nanmedian(ms) < LEAST_ONSET_MS
         return not is_too_soon and ((ms >= first - _LATE_START_MS) & (ms < latest)).mean() >= 0.5
 
     fitting = list(filter(fits, units)) if np.nan_to_num(times).any() else ["ms"]
@@ -39,8 +37,8 @@ def _unit_of(
         raise InputError(
             f"{source}: {column} runs from {np.nanmin(times):g} to {np.nanmax(times):g}, and the "
             f"samples from {np.nanmin(first):g} to {np.nanmax(last):g} ms. Is it on the same "
-            "clock, and in which unit? To settle the unit, end the column's name in _ms, or for "
-            "that of --time-unit in _s, _us or _frames."
+            "clock, and in which unit? To settle the unit, end the column's name in _ms, _s, _us "
+            "or _frames."
         )
     if len(units) > 1:
         notify(f"{column} was read in the unit {fitting[0]}, since only that fits the samples.")
@@ -64,7 +62,10 @@ def from_onsets(
             return np.full(len(trials), given)
         times = facts[option].to_numpy()
         _refuse_trials(source, trials, ~np.isfinite(times), f"{given} is no number")
-        return (times * _unit_of(source, option, times, extents, options)).round(6)
+        ms = (times * _unit_of(source, option, times, extents, options)).round(6)
+        is_tiny = (ms > 0) & (ms < FRAME_MS) & (ms.max() > _LATE_START_MS)
+        _refuse_trials(source, trials, is_tiny, f"{given} seems to be in seconds")
+        return ms
 
     if (onsets := in_ms("onset_ms")).any():
         time_ms = samples.time_ms - onsets[samples.trial]
@@ -85,7 +86,7 @@ def _trials_of(
 ) -> pd.DataFrame:
     """Give each session's rows of the sheet their `onset`, `number` and `next_onset`."""
     column, trials = time_column(sheet, options, "onset_ms"), pairs.merge(spans, on="group")
-    onsets = times_in(sheet, column, options.time_unit)[trials.row]
+    onsets = times_in(sheet, column, None)[trials.row]
     refuse(sheet.faults)
     unit = _unit_of(sheet.source, "onset_ms", onsets, trials, options)
     trials["onset"] = (onsets * unit).round(6)
@@ -105,7 +106,7 @@ def cut(table: Stack, sheet: Sheet, names: Mapping[str, str], options: SampleOpt
     Where a session's clock is broken, its trials get the rows that show that, for `Rows` to refuse.
     """
     keys = {x: y for x, y in sheet.shared(table, names).items() if x != names["excluded"]}
-    group, pairs = sheet.matches(table, keys)
+    group, pairs = sheet.matches(table, keys, names)
     time = (times_in(table, names["time"], options.time_unit) * unit_ms(options.time_unit)).round(6)
     child = table.labels(names["participant"], merge=True)
     session = number_groups(group, child, sessions(table, names))

@@ -3,7 +3,7 @@
 Each column that has a meaning is taken here, so it has that meaning in every layout.
 """
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,9 +16,10 @@ from ...errors import InputError, notify, refuse, suggest
 from ..options import SampleOptions
 from ..samples import ABOUT, TRIAL, Samples
 from .clocks import times_in
-from .layouts import Layout
+from .layouts import FILE, Layout
 
-_NOT_CARRIED = {*TRIAL, "time_ms", "look", "keyword", "candidates"}
+_NOT_CARRIED = {*TRIAL, "time_ms", "look", "keyword", "candidates", FILE}
+_PAUSE_MS = 500
 _HEAD_ROWS, _MANY_VALUES = 1000, 20
 
 
@@ -69,11 +70,14 @@ def identifiers(table: Table, column: str) -> pd.Categorical:
     return labels
 
 
+def with_files(table: Stack, column: str, names: Sequence[str]) -> Stack:
+    """Add a column that gives each row one of `names`, which has a name for each file."""
+    numbers = pd.Categorical.from_codes(table.file_of(), range(len(names)))
+    return table.with_columns({column: recode(numbers, names)})
+
+
 def sessions(table: Stack, names: Mapping[str, str]) -> pd.Categorical:
     """Give each row's session, which is the same for all unless the user names its column."""
-    if names.get("session") == "file" and "file" not in table:
-        numbers = pd.Categorical.from_codes(table.file_of(), range(len(table.files)))
-        return recode(numbers, table.files)
     return table.labels(names.get("session", ""), required="session" in names, merge=True)
 
 
@@ -86,13 +90,15 @@ def _excluding(table: Table, names: Mapping[str, str], options: SampleOptions) -
 def attempts(
     table: Table, names: Mapping[str, str], trial: np.ndarray, options: SampleOptions
 ) -> np.ndarray:
-    """Tell a trial from its repeat: the clock starts again, and an excluding column changes."""
+    """Tell a trial from its repeat: an excluding column changes where the clock jumps."""
     marks = [table.labels(name, required=False) for name in _excluding(table, names, options)]
     if (marked := number_groups(trial, *marks)).max() == trial.max():
         return trial
     order = np.argsort(trial, kind="stable")
     waits = np.diff(times_in(table, names["time"], options.time_unit)[order])
-    is_restart = waits <= 0 if {"end", "duration"} & names.keys() else waits < 0
+    is_restart = waits <= 0
+    if not {"end", "duration"} & names.keys():  # samples may repeat a time, and never pause
+        is_restart = (waits < 0) | (waits > _PAUSE_MS)
     attempt = np.zeros(len(trial), np.int32)
     attempt[order[1:]] = np.cumsum(is_restart & (np.diff(marked[order]) != 0))
     return number_groups(trial, attempt)
@@ -165,12 +171,20 @@ def described(
         if isinstance(getattr(options, option), str):
             needed.append(column := time_column(table, options, option))
             with_value, _ = rows_with_value(table.labels(column, required=False), trial)
-            facts[option] = times_in(table.take(with_value), column, options.time_unit)
-    carried = _constant_columns(table, used, trial, needed)
-    refuse(table.faults)
+            facts[option] = times_in(table.take(with_value), column, None)
+    carried = _constant_columns(
+        table, {*used} - ({"Target", names.get("target")} & {*needed}), trial, needed
+    )
     trials = {**own, **{name: x for name, x in carried.items() if name not in own}}
     for role in [*ABOUT, *{"distractor"} & options.columns.keys()]:
         values = None if role in own else carried.get(names[role])
-        if values is not None and (role != "age_months" or values.dtype.kind in "iuf"):
-            trials[role] = values  # an age such as "young" stays under its own heading
+        if values is None:
+            continue
+        if role != "age_months" or values.dtype.kind in "iuf":
+            trials[role] = values
+        elif role in options.columns or pd.to_numeric(values, errors="coerce").notna().any():
+            table.numbers(
+                names[role]
+            )  # names each cell that is no number; "young" alone is a group
+    refuse(table.faults)
     return pd.DataFrame(trials), facts

@@ -9,6 +9,7 @@ import pandas as pd
 from ..._io import parameters as p
 from ..._io.names import stacked, tidied
 from ...errors import InputError, notify, once_for_all, progress, refuse, some_of
+from ...stats.units import unit_names
 from .. import exclusions
 from ..exclusions import Reason, Step
 from ..options import Gaze, SampleOptions
@@ -64,7 +65,7 @@ def _all_trials(parts: Sequence[Part]) -> tuple[pd.DataFrame, pd.DataFrame]:
             trials = tidied(trials, trials.columns)
         if len(parts) > 1 or facts.source.nunique() > 1:
             trials = trials.rename(columns={"file": "file_given"}).assign(file=facts.source)
-        visits.notify_of_twins(exclusions.children_of(trials))
+        visits.notify_of_twins(unit_names(trials))
     return visits.name_visits(trials, facts), facts
 
 
@@ -77,7 +78,9 @@ def _reasons(
         by_lab = by_lab | visits.excluded_by_notes(facts.note, options, name)
         trials.loc[is_coded, "excluded"] = by_lab[is_coded]
     lab = Reason("keep_excluded", exclusions.BY_LAB, by_lab & (not options.keep_excluded))
-    aliases = layouts.ROLE_OF | {column: role for role, column in options.columns.items()}
+    aliases = {"child": "participant"} | layouts.ROLE_OF
+    aliases |= {column: role for role, column in options.columns.items()}
+    aliases |= {x: options.columns[x] for x in {"session", "target"} & options.columns.keys()}
     return [lab, *exclusions.by_columns(trials, options.exclude, aliases)]
 
 

@@ -3,7 +3,7 @@
 Only the trials that are kept come here, so a trial with a broken clock can be excluded.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,9 +13,10 @@ from ..._io.stacks import Stack
 from ...errors import InputError, notify, refuse
 from ..options import unit_ms
 from ..samples import Samples
-from .clocks import PEEKBANK_STEP_MS, rates, refuse_looks, refuse_odd_rates, times_in
+from .clocks import PEEKBANK_STEP_MS, named_unit, rates, refuse_looks, refuse_odd_rates, times_in
 
 _MOST_REPEATED = 0.75  # of a trial's times; more is no jitter, but a second copy
+_FEW_ROWS = 3  # an aborted trial has more
 _SESSIONS = "If trials' names come again in a later session, give --columns session:NAME."
 
 
@@ -30,7 +31,9 @@ def _strays(samples: Samples) -> np.ndarray:
     wait, resumes = first - last.shift(), first.groupby(trial[starts]).shift(-1)
     is_within_another = (wait > 0) & (last < resumes.shift())
     runs_on = (wait > 0) & (wait <= 1.5 * ((last - first) / (sizes - 1)).median())
-    is_tiny = np.bincount(trial[starts], sizes)[trial[starts]] <= np.median(sizes) / 20
+    is_tiny = np.bincount(trial[starts], sizes)[trial[starts]] <= min(
+        _FEW_ROWS, np.median(sizes) / 10
+    )
     is_at_an_edge = is_tiny & (runs_on | runs_on.shift(-1, fill_value=False))
     return starts[is_within_another | is_at_an_edge]
 
@@ -55,13 +58,13 @@ def _waits(samples: Samples) -> np.ndarray:
 
 @dataclass
 class Rows:
-    """A table with a row for each sample or look, once each row's trial and look are known."""
+    """A table with a row for each sample or look, once each row's trial is known."""
 
     table: Stack
     names: Mapping[str, str]
     unit: str | None
     trial: np.ndarray
-    look: np.ndarray
+    looks_of: Callable[[np.ndarray], np.ndarray]  # each row's look, given which rows are kept
     whose: pd.Series  # each trial's participant
     is_cut: bool = False  # from a whole session, by a sheet's onsets
 
@@ -99,7 +102,9 @@ class Rows:
         if end and duration:
             raise InputError("Name the column of a look's end or that of its duration, not both.")
         if (column := end or duration) and column != "next":
-            given = times_in(self.table, column, self.unit) * unit_ms(self.unit)
+            own, clocks = (named_unit(x, self.unit) for x in (column, self.names["time"]))
+            unit = own if own and own != clocks else self.unit
+            given = times_in(self.table, column, unit) * unit_ms(unit)
             return (given - time_ms if end else given).round(6)
         if self.names.get("length", "") in self.table:
             return self.table.numbers(self.names["length"]).to_numpy()
@@ -111,8 +116,8 @@ class Rows:
         time_ms = times_in(self.table, column, self.unit)
         if unit_ms(self.unit) != 1:
             time_ms = (time_ms * unit_ms(self.unit)).round(6)
-        clocks = self.whose.to_frame("who")
-        samples = Samples(clocks, self.trial, time_ms, self.look, self._lengths(time_ms))
+        clocks, look = self.whose.to_frame("who"), self.looks_of(is_kept[self.trial])
+        samples = Samples(clocks, self.trial, time_ms, look, self._lengths(time_ms))
         samples = samples.select(is_kept)
         self._refuse(np.flatnonzero(~np.isfinite(samples.time_ms)), column, "It needs a time.")
         if not self.is_cut:

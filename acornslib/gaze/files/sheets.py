@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,7 @@ from ..._io.stacks import Stack
 from ..._io.tables import read_table, table_of
 from ...errors import InputError, Notice, notify, refuse, some_of
 from ..options import SampleOptions, Source
-from .layouts import DESCRIBING, HINTS, Layout
+from .layouts import DESCRIBING, HINTS, Layout, names_people
 from .parts import first_rows, number_groups
 
 _NAMING = ["participant", "child", "session", "trial"]
@@ -43,7 +43,7 @@ def _comparable(ours: pd.Index, theirs: pd.Index) -> tuple[np.ndarray, np.ndarra
     return codes[: len(first)], codes[len(first) :]
 
 
-def _listed(table: Stack, positions: Iterable[int], columns: Sequence[str]) -> str:
+def _listed(table: Any, positions: Iterable[int], columns: Sequence[str]) -> str:
     """Name some rows by these columns."""
 
     def name_of(position: int) -> str:
@@ -102,8 +102,29 @@ class Sheet:
             return naming
         return {ours: theirs for ours, theirs in shared.items() if ours != names["excluded"]}
 
-    def matches(self, table: Stack, keys: Mapping[str, str]) -> tuple[np.ndarray, pd.DataFrame]:
+    def _require_children(
+        self, table: Stack, keys: Mapping[str, str], names: Mapping[str, str]
+    ) -> None:
+        """Refuse a join that passes over the sheet's IDs: a child would get another's row."""
+        sheet, own = self.read(), names["participant"]
+        if {own, names["child"]} & keys.keys() or any(map(names_people, keys)):
+            return
+        ids = [name for name in sheet.frame if names_people(name)]
+        if self._of == "trials":  # a sheet for all children, or the log of the only one
+            n_children = len(table.labels(own, required=False).categories)
+            ids = [x for x in ids if max(n_children, len(self._column(x).categories)) > 1]
+            if not ids:
+                return
+        raise InputError(
+            f"{sheet.source} shares no column of children with {table.source}. Give it one that is "
+            f"headed {own!r}." + "".join(f" If {x!r} holds no IDs, head it otherwise." for x in ids)
+        )
+
+    def matches(
+        self, table: Stack, keys: Mapping[str, str], names: Mapping[str, str]
+    ) -> tuple[np.ndarray, pd.DataFrame]:
         """Group the looks' rows by some columns, and pair each `group` with each `row`."""
+        self._require_children(table, keys, names)
         sheet, labels = self.read(), [table.labels(name, required=False) for name in keys]
         group = number_groups(np.zeros(len(table.frame), np.int32), *labels)
         first = first_rows(group)
@@ -119,8 +140,8 @@ class Sheet:
             raise InputError(
                 f"{sheet.source} has no row for {_listed(table, lacking, list(keys))} of "
                 f"{table.source}. The two are joined on {', '.join(keys)}: add the rows, or "
-                "rename a column that is not meant for that. To leave some out, mark them in a "
-                "column, and give --exclude COLUMN=VALUE."
+                "rename a column that is not meant for that. To leave one out, give it a row "
+                "with yes in a column headed excluded."
             )
         self._keys = list(keys.values())
         self._matched.update(pairs.row)
@@ -140,10 +161,14 @@ class Sheet:
             our_numbers, their_numbers = _comparable(own.categories, other.categories)
             differs = our_numbers[own.codes] != their_numbers[other.codes]
             if len(wrong := np.flatnonzero(differs & ~is_blank & ~says_nothing)):
+                home, name, places = table.origins.get(ours) or (table, ours, np.arange(len(rows)))
+                first = (
+                    f"{self.read().source} has {_listed(self.read(), rows[wrong[:1]], [theirs])}"
+                )
+                second = f"{home.source} has {_listed(home, places[wrong[:1]], [name])}"
                 raise InputError(
-                    f"{self.read().source} has {_listed(self.read(), rows[wrong[:1]], [theirs])} "
-                    f"where {table.source} has {_listed(table, wrong[:1], [ours])}. Mend one of "
-                    "the two, or give the sheet's column another heading."
+                    f"{first} where {second}. Mend one of the two, or give the sheet's column "
+                    "another heading."
                 )
         if not is_taken.any():
             return table
@@ -174,7 +199,7 @@ class Sheet:
                 f"{sheet.source} shares no column with {table.source}, so the two cannot be "
                 f"joined. Give it one that is headed {' or '.join(map(repr, like))}."
             )
-        group, pairs = self.matches(table, keys)
+        group, pairs = self.matches(table, keys, names)
         twice = pairs[pairs.group.duplicated(keep=False)].groupby("group").row
         refuse(
             f"{sheet.source}: {_listed(sheet, [rows.iloc[0]], list(keys.values()))} stands "

@@ -16,8 +16,8 @@ from ..._io.tables import read_table, table_of
 from ...errors import InputError
 from ..options import Gaze, SampleOptions, Source
 from . import icharts, layouts, peekbank, tracker
-from .layouts import DATASET, ICHART, Layout
-from .parts import Part, described
+from .layouts import DATASET, FILE, ICHART, Layout
+from .parts import Part, described, with_files
 from .sheets import Sheet, Sheets
 
 EYETRACKINGR = "eyetrackingr:word_recognition"
@@ -94,21 +94,30 @@ def _files(sources: Sequence[Source], options: SampleOptions) -> Iterator[tuple[
 def _read_files(
     sources: Sequence[Source], options: SampleOptions, sheets: Sheets
 ) -> Iterator[Part]:
-    """Read each run of files with one header as one table."""
+    """Read each run of files with the same columns as one table."""
 
     def kind_of(file: tuple[Stack, bool]) -> tuple[Layout, object]:
+        """Give what two tables must share: an iChart's header, or else the columns of roles."""
         table, is_file = file
-        is_alone = not is_file or len(table.files) > 1
-        header = object() if is_alone else (sorted(table.frame), table.delimiter)
-        return layouts.layout_of(table, options), header
+        layout = layouts.layout_of(table, options)
+        if not is_file or len(table.files) > 1:
+            return layout, object()
+        roles = [x for x in layout.columns_in(table, options).values() if x in table]
+        return layout, (sorted(table.frame) if layout is ICHART else roles, table.delimiter)
 
     for (layout, _), files in itertools.groupby(_files(sources, options), kind_of):
         if layout is ICHART:
-            table = sheets.joined(stacks.stacked([table for table, _ in files]), layout, options)
-            yield icharts.read_coded(table, options)
+            table = stacks.stacked([table for table, _ in files])
         else:
-            tables = [tracker.compact(x, layout, is_file, options, sheets) for x, is_file in files]
-            yield tracker.read_tracked(stacks.stacked(tables), layout, options, sheets)
+            table = stacks.stacked(
+                [tracker.compact(*file, layout, options, sheets) for file in files]
+            )
+        if layout.columns_in(table, options).get("session") == FILE:
+            table = with_files(table, FILE, table.files)
+        if layout is ICHART:
+            yield icharts.read_coded(sheets.joined(table, layout, options), options)
+        else:
+            yield tracker.read_tracked(table, layout, options, sheets)
 
 
 def _read_dataset(name: str, options: SampleOptions, sheets: Sheets) -> Part:
