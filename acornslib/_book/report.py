@@ -12,21 +12,21 @@ from pathlib import Path
 from typing import Any
 
 import nbformat
-import papermill
 from markdown_it import MarkdownIt
 from mdit_py_plugins.anchors import anchors_plugin
 from mdit_py_plugins.deflist import deflist_plugin
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 from .. import __version__
-from .._io.files import refuse_overwrites, replacing
+from .._io.files import refuse_overwrites
+from .._io.outputs import write_sealed
 from .._io.parameters import flag, refuse_unknown
 from ..errors import InputError, notify, stage
 from ..notebook.parameters import MARK
 from ..notebook.prose import download_link
 from ..notebook.renderer import VEGA
 from ..options import OPTIONS
-from .build import execute, shipped_chapters
+from .build import declared_parameters, execute, shipped_chapters
 from .export import FORMATS, require_renderer
 from .extension import STATIC, chart_html, vega_script
 
@@ -155,15 +155,13 @@ def _withhold(notebook: Any, names: Sequence[str]) -> None:
     )
 
 
-def write_report(name: str, parameters: Mapping[str, Any], output: Path, force: bool) -> None:
+def write_report(name: str, parameters: Mapping[str, Any], output: Path) -> None:
     """Run a chapter from the current folder, so that the user's paths mean what she expects."""
     chapters, name, kind = shipped_chapters(), Path(name).stem, output.suffix.lower()
     refuse_unknown([name], chapters, "chapter")
-    refuse_unknown(parameters, [*papermill.inspect_notebook(chapters[name]), *OPTIONS])
+    refuse_unknown(parameters, [*declared_parameters(chapters[name]), *OPTIONS])
     if kind not in (".html", ".ipynb") or output.is_dir():
         raise InputError(f"{output} must name a file that ends in .html, or in .ipynb to edit it.")
-    if kind == ".ipynb" and output.exists() and not force:
-        raise InputError(f"{output} exists, and may hold your edits. Add --force to replace it.")
     refuse_overwrites([output], [chapters[name]])
     require_renderer()
     with tempfile.TemporaryDirectory() as folder, stage(f"Running {name}"):
@@ -175,5 +173,4 @@ def write_report(name: str, parameters: Mapping[str, Any], output: Path, force: 
         _withhold(notebook, private)
     shown = {**parameters, **dict.fromkeys(private, "(withheld)")}
     text = nbformat.writes(notebook) if kind == ".ipynb" else as_page(notebook, name, shown)
-    with replacing(output) as partial:
-        partial.write_text(text, "utf-8")
+    write_sealed(output, text.encode())

@@ -15,7 +15,7 @@ import acornslib
 from .._io import parameters as p
 from .._io.cache import cache_entries, cache_folder
 from .._io.files import refuse_overwrites
-from .._io.outputs import refuse_losses, sidecar, write_sealed
+from .._io.outputs import refuse_losses, sidecar
 from .._io.tables import TABLE_SUFFIXES, as_csv, files_of, write_table
 from ..errors import InputError, refuse
 from ..gaze.options import TableOptions
@@ -248,8 +248,7 @@ def report(arguments: Namespace) -> None:
     saved = p.read_yaml(arguments.settings, "gaze and onset_ms") if arguments.settings else {}
     given = {name: value for name, value in saved.items() if value not in ("", "~", "null")}
     parameters = given | _settings(arguments)
-    write_report(arguments.chapter, parameters, arguments.output, force=True)
-    write_sealed(arguments.output, arguments.output.read_bytes())
+    write_report(arguments.chapter, parameters, arguments.output)
     _say(f"Wrote {arguments.output}.")
 
 

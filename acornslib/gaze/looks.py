@@ -54,6 +54,7 @@ class Looks:
 
     Attributes:
         trials: A row for each trial that the lab kept, with the source's columns.
+        runs_on: Whether some trials were cut from a session with no `end_ms`. See `reactions`.
         span_ms: The times of the earliest and the latest sample.
         max_track_loss: The share of a window that a trial may lose, and still be scored.
         min_trials: The usable trials that a child needs in a condition, to be scored in it.
@@ -73,6 +74,7 @@ class Looks:
         self.max_track_loss, self.min_trials = reading.max_track_loss, reading.min_trials
         self.min_total_trials, self.include_end = reading.min_total_trials, reading.include_end
         self.baseline_ms = tuple(reading.baseline_ms or (-math.inf, 0))
+        self.runs_on = bool(self._samples.clocks.end_ms.isna().any())
         self._lacks_screen = bool(reading.areas) and not reading.screen
         self._timeline, self.span_ms = sequence.timeline(self._samples), self._samples.span_ms()
         studies = self.trials.get("dataset", pd.Series("", self.trials.index)).astype(str)

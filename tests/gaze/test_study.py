@@ -294,3 +294,13 @@ def test_the_published_study_has_its_numbers_over_both_conditions():
     found = [study.comparisons.t[0], together["mean"], together.t / 10, study.correlations.r[0]]
     assert found == pytest.approx([2.515, 0.7513, 2.295, 0.154], abs=5e-4)
     assert study.comparisons.n_words.isna().all()
+
+
+def test_the_methods_say_when_a_trial_with_no_end_is_timed_only_within_the_window():
+    rows = samples(lambda child, _, n: 600 + 1600 * (n % 2), conditions="a")
+    rows = rows.assign(time_ms=rows.time_ms + 3000 * rows.trial.astype(int)).drop(columns="trial")
+    settings = {"trials": pd.DataFrame({"word_ms": range(0, 18_000, 3000)}), "onset_ms": "word_ms"}
+    endless, ended = analyse_study(rows, **settings), analyse_study(rows, end_ms=3000, **settings)
+    assert [study.trials.is_timed.sum() for study in (endless, ended)] == [24, 48]
+    assert "within the window" in endless.methods()
+    assert "within the window" not in ended.methods()

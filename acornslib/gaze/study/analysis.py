@@ -160,6 +160,7 @@ def _tables(sample: Sample, plan: Plan, reading: Reading) -> dict[str, pd.DataFr
         in_time = _in_time(sample, plan, first_bin_ms, pd.notna(usual.p) and curves)
     facts = {"first_ms": first_ms, "last_ms": last_ms, "has_cluster_test": pd.notna(usual.p)}
     facts |= {"before_start_ms": before[0], "before_end_ms": before[1]}
+    facts["trials_run_on"] = sample.looks.runs_on
     facts["n_visits_apart"] = n_apart(rows, "condition", ["participant"], "visit")
     levels = {"condition": [*sample.levels], "pools": map(listing, sample.levels.values())}
     return in_time | {

@@ -79,6 +79,8 @@ def _measures(paper: Paper) -> Iterator[str]:
             event = "start of the first shift from the distractor to the target"
         yield f"On distractor-initial trials, reaction time was the latency to the {event}."
         yield f"Reaction times {span(*plan.rt_range_ms)}, inclusive, were analysed."
+        if paper.facts.trials_run_on:
+            yield "A trial had a reaction time only if the target was reached within the window."
         if plan.max_gap_ms is not None:
             yield f"Shifts that took longer than {plan.max_gap_ms:g} ms were left out."
     for level in paper.study.levels.query("condition != pools").itertuples():
