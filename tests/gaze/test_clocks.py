@@ -63,9 +63,14 @@ def test_an_aborted_attempt_is_excluded_and_its_repeat_kept(column, exclude):
     assert (found.attrs["n_recorded"], *found.act_target, *found.act_distractor) == (2, 800, 200)
 
 
-def test_exclude_does_not_pick_single_samples():
+@pytest.mark.parametrize(("unit", "per_ms"), [("ms", 1), ("us", 1000), ("s", 0.001)])
+def test_exclude_parts_a_trial_only_where_its_clock_pauses(unit, per_ms):
+    times, options = np.arange(0, 2000, 20), {"exclude": "aborted=1", "time_unit": unit}
+    is_early = times < 200
     with pytest.raises(InputError, match="needs one value for each trial"):
-        read(trial(blink=np.arange(100) % 2), exclude="blink=1")
+        read(trial(times * per_ms, aborted=1 * is_early), **options)
+    paused = trial((times - 3000 * is_early) * per_ms, aborted=1 * is_early)
+    assert read(paused, **options).act_target.tolist() == [40]
 
 
 @pytest.mark.parametrize("at", ["00:01:{:02d}:{:03d}", "0:01:{:02d}.{:03d}", "01:{:02d},{:03d}"])

@@ -310,3 +310,9 @@ def test_a_filler_changes_no_label_of_another_trial():
 def test_each_trial_names_its_pictures_once_and_rightly(changes, message):
     with pytest.raises(InputError, match=message):
         counts(trials_of(["dog", "hat"], ["hat", "dog"]).assign(**changes))
+
+
+def test_an_excluded_trials_picture_is_not_taken_for_a_distractor():
+    samples = trials_of(["left", "star", "right"], ["star", "left"])
+    with pytest.raises(InputError, match="--codes star:distractor"):
+        counts(samples, exclude="trial=1")

@@ -63,7 +63,7 @@ DECISIONS = [
         lambda label, study: study.codes.get(label),
     ),
     Decision(
-        "A picture that some trial names",
+        "A picture that some trial names, other than an excluded one",
         "The target in the trials that name it, and the distractor in the others. With a column "
         "`Distractor`, it is the distractor only where that column names it",
         _if(PICTURE, lambda label, study: label in study.pictures),

@@ -13,7 +13,7 @@ from ..._io.cells import MISSING, Table, recode, same_name
 from ..._io.headers import find_column
 from ..._io.stacks import Stack
 from ...errors import InputError, notify, refuse, suggest
-from ..options import SampleOptions
+from ..options import SampleOptions, unit_ms
 from ..samples import ABOUT, TRIAL, Samples
 from .clocks import times_in
 from .layouts import FILE, Layout
@@ -96,6 +96,7 @@ def attempts(
         return trial
     order = np.argsort(trial, kind="stable")
     waits = np.diff(times_in(table, names["time"], options.time_unit)[order])
+    waits *= unit_ms(options.time_unit)
     is_restart = waits <= 0
     if not {"end", "duration"} & names.keys():  # samples may repeat a time, and never pause
         is_restart = (waits < 0) | (waits > _PAUSE_MS)
@@ -125,9 +126,8 @@ def _constant_columns(
         elif len(varying := np.unique(trial[differs])) > n_trials / 4:
             continue
         elif len(varying):
-            notify(
-                f"{table.source}: {name} varies within {len(varying)} trials, and is empty there."
-            )
+            where = f"{len(varying)} trials, and is empty there"
+            notify(f"{table.source}: {name} varies within {where}.")
         values = table.as_given(name, rows).reset_index(drop=True)
         columns[name] = values.mask(values.index.isin(trial[differs])) if differs.any() else values
     return columns
@@ -172,9 +172,8 @@ def described(
             needed.append(column := time_column(table, options, option))
             with_value, _ = rows_with_value(table.labels(column, required=False), trial)
             facts[option] = times_in(table.take(with_value), column, None)
-    carried = _constant_columns(
-        table, {*used} - ({"Target", names.get("target")} & {*needed}), trial, needed
-    )
+    targets = {"Target", names.get("target")} & {*needed}  # they travel on if they exclude
+    carried = _constant_columns(table, {*used} - targets, trial, needed)
     trials = {**own, **{name: x for name, x in carried.items() if name not in own}}
     for role in [*ABOUT, *{"distractor"} & options.columns.keys()]:
         values = None if role in own else carried.get(names[role])
@@ -183,8 +182,6 @@ def described(
         if role != "age_months" or values.dtype.kind in "iuf":
             trials[role] = values
         elif role in options.columns or pd.to_numeric(values, errors="coerce").notna().any():
-            table.numbers(
-                names[role]
-            )  # names each cell that is no number; "young" alone is a group
+            table.numbers(names[role])  # to name the faulty cells; words alone are age groups
     refuse(table.faults)
     return pd.DataFrame(trials), facts

@@ -130,9 +130,8 @@ class Sheet:
         first = first_rows(group)
         groups = pd.DataFrame({"group": range(len(first)), "all": 0})
         rows = pd.DataFrame({"row": range(len(sheet.frame)), "all": 0})
-        for n, (ours, theirs) in enumerate(
-            zip(labels, map(self._column, keys.values()), strict=True)
-        ):
+        for n, name in enumerate(keys.values()):
+            ours, theirs = labels[n], self._column(name)
             our_numbers, their_numbers = _comparable(ours.categories, theirs.categories)
             groups[n], rows[n] = our_numbers[ours.codes[first]], their_numbers[theirs.codes]
         pairs = groups.merge(rows, how="left")[["group", "row"]]
@@ -149,26 +148,24 @@ class Sheet:
 
     def _merged(self, table: Stack, rows: np.ndarray, ours: str, theirs: str, role: str) -> Stack:
         """Take a column that both have. Either may exclude a trial; in all else they must agree."""
+        sheet = self.read()
         own, other = table.labels(ours, required=False), self._column(theirs)[rows]
         blanks = [*MISSING, *["0", "0.0"] * (role == "age_months")]  # as peyecoder has no age
         is_blank = own.categories.str.lower().isin(blanks)[own.codes]
         says_nothing = other.categories.str.lower().isin(blanks)[other.codes]
         is_taken = is_blank & ~says_nothing
         if role == "excluded":
-            is_taken = self.read().flags(theirs)[rows] == 1
-            refuse(self.read().faults)
+            is_taken = sheet.flags(theirs)[rows] == 1
+            refuse(sheet.faults)
         else:
             our_numbers, their_numbers = _comparable(own.categories, other.categories)
             differs = our_numbers[own.codes] != their_numbers[other.codes]
             if len(wrong := np.flatnonzero(differs & ~is_blank & ~says_nothing)):
                 home, name, places = table.origins.get(ours) or (table, ours, np.arange(len(rows)))
-                first = (
-                    f"{self.read().source} has {_listed(self.read(), rows[wrong[:1]], [theirs])}"
-                )
-                second = f"{home.source} has {_listed(home, places[wrong[:1]], [name])}"
                 raise InputError(
-                    f"{first} where {second}. Mend one of the two, or give the sheet's column "
-                    "another heading."
+                    f"{sheet.source} has {_listed(sheet, rows[wrong[:1]], [theirs])} where "
+                    f"{home.source} has {_listed(home, places[wrong[:1]], [name])}. Mend one of "
+                    "the two, or give the sheet's column another heading."
                 )
         if not is_taken.any():
             return table
@@ -194,10 +191,9 @@ class Sheet:
         """Add the sheet's columns to each row of the looks."""
         keys, sheet = self.keys(self.shared(table, names), names), self.read()
         if not keys:
-            like = [x for x in map(names.get, ("participant", "trial")) if x and x in table]
             raise InputError(
                 f"{sheet.source} shares no column with {table.source}, so the two cannot be "
-                f"joined. Give it one that is headed {' or '.join(map(repr, like))}."
+                f"joined. Give it one that is headed {names['participant']!r} or 'trial'."
             )
         group, pairs = self.matches(table, keys, names)
         twice = pairs[pairs.group.duplicated(keep=False)].groupby("group").row
@@ -211,10 +207,9 @@ class Sheet:
         return self.added_to(table, rows, names, keys)
 
     def notify_of_unused(self) -> None:
-        if unused := sorted(set(range(len(self.read().frame))) - self._matched):
-            notify(
-                f"{self.read().source}: no looks match {_listed(self.read(), unused, self._keys)}."
-            )
+        sheet = self.read()
+        if unused := sorted(set(range(len(sheet.frame))) - self._matched):
+            notify(f"{sheet.source}: no looks match {_listed(sheet, unused, self._keys)}.")
 
 
 class Sheets(NamedTuple):

@@ -17,10 +17,10 @@ from ..._io.tables import require_columns
 from ...errors import InputError, refuse, some_of
 from ..options import SampleOptions
 from . import coordinates, onsets
-from .areas import classify
 from .clocks import times_in
 from .events import only_samples
 from .layouts import DESCRIBING, PEEKBANK, TRACKER, Layout, names_people
+from .meanings import classify
 from .parts import (
     Part,
     attempts,
@@ -60,9 +60,8 @@ def _named_by_file(table: Stack, column: str, is_asked: bool) -> Stack:
     for name in () if is_asked else filter(_LIKE_PARTICIPANT.search, table.frame):
         pairs = named.frame[[column, name]].drop_duplicates().astype(str)
         pairs = pairs[pairs[name].fillna("") != ""]
-        is_one_to_one = pairs[column].is_unique and (
-            pairs[name].is_unique or not names_people(name)
-        )
+        is_shared = names_people(name) and not pairs[name].is_unique
+        is_one_to_one = pairs[column].is_unique and not is_shared
         if not is_one_to_one and len(pairs) < len(table.frame) / 2:
             raise InputError(
                 f"{table.source} has no column {column!r}, and {name} does not have one value for "
