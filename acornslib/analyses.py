@@ -17,7 +17,8 @@ from ._io.tables import require_numbers
 from .errors import InputError, notify, refuse, suggest
 from .scoring import COLUMNS, judge, notify_of_pooling, score
 from .stats.means import holm
-from .stats.units import (
+from .stats.wording import FOR_THESE_WORDS
+from .units import (
     LEAST_PAIRED,
     MOST_LEVELS,
     Over,
@@ -26,7 +27,6 @@ from .stats.units import (
     with_levels,
     with_units,
 )
-from .stats.wording import FOR_THESE_WORDS
 
 OF_WORDS = ["n_words", "t_words", "df_words", "p_words"]
 _OF_LEVELS = ["level_first", "level_second"]

@@ -12,7 +12,7 @@ import acornslib
 PACKAGE = Path(acornslib.__file__).parent
 # Along the data's flow. A module may import only those before it.
 ORDER = [
-    *("errors", "_io", "options", "activations", "scoring", "stats", "analyses", "plot"),
+    *("errors", "_io", "options", "activations", "scoring", "units", "stats", "analyses", "plot"),
     *("gaze", "corpora", "speech", "learners"),
     *("experiment", "sweeps", "claims", "notebook", "_book", "cli"),
 ]

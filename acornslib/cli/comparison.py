@@ -13,7 +13,7 @@ from ..activations import PREFIX, read_activations
 from ..analyses import OF_WORDS, compare
 from ..errors import InputError
 from ..scoring import COLUMNS
-from ..stats.units import find_columns, other_levels, with_units
+from ..units import find_columns, other_levels, with_units
 
 _UNITS = ["child", "participant", "dataset", "seed"]
 

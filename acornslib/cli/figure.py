@@ -21,7 +21,7 @@ from ..errors import InputError, notify, suggest
 from ..plot.source import PER_CENT, is_numeric, label
 from ..plot.style import THEME
 from ..scoring import MEASURES, is_proportion, score
-from ..stats.units import with_units
+from ..units import with_units
 from .comparison import as_given, has_activations
 
 UNITS = ["child", "participant", "seed"]  # what an interval is over, if the table has one

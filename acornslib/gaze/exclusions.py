@@ -12,7 +12,7 @@ from .._io import parameters as p
 from .._io.cells import MISSING, TRUTHS, Table, same_name
 from .._io.headers import find_column
 from ..errors import InputError, notify, some_of, suggest
-from ..stats.units import unit_names
+from ..units import unit_names
 
 BY_LAB = "marked as excluded by the lab"
 _SIGNS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt}
@@ -127,13 +127,13 @@ def too_few(groups: list[pd.Series], is_usable: np.ndarray, n_needed: int) -> np
 
 def tally(steps: Sequence[Step], kept: pd.Series) -> pd.DataFrame:
     """Give the table of `Looks.exclusions`. `kept` has the child of each trial that stays."""
-    rows, left = [], kept
-    for setting, reason, children in reversed(steps):
-        lost = children[~children.isin(left)].unique().tolist()
-        counts = len(children), children.nunique(), len(left), left.nunique()
-        rows.append([reason, *counts, lost, setting])
-        left = pd.concat([left, children])
-    rows.append(["read", 0, 0, len(left), left.nunique(), [], ""])
+    rows, n_trials, left = [], len(kept), set(kept.unique())
+    for setting, reason, whose in reversed(steps):
+        children = whose.unique().tolist()
+        lost = [child for child in children if child not in left]
+        rows.append([reason, len(whose), len(children), n_trials, len(left), lost, setting])
+        n_trials, left = n_trials + len(whose), left | set(children)
+    rows.append(["read", 0, 0, n_trials, len(left), [], ""])
     counted = ["n_trials", "n_children", "n_trials_left", "n_children_left"]
     return pd.DataFrame(rows[::-1], columns=["reason", *counted, "lost", "setting"])
 

@@ -16,7 +16,7 @@ import pandas as pd
 from .._io import parameters as p
 from .._io.names import making_room
 from ..errors import InputError, notify
-from ..stats.units import unit_names
+from ..units import unit_names
 from . import exclusions, options, sequence
 from .exclusions import Reason
 from .files.recording import Recording, read_recording

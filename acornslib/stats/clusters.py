@@ -11,8 +11,8 @@ from scipy import stats
 from .._io import parameters as p
 from .._io.tables import require_numbers
 from ..errors import InputError
+from ..units import Over, notify_of_left_out, sides_of, with_levels, with_units
 from .means import unit_means
-from .units import Over, notify_of_left_out, sides_of, with_levels, with_units
 
 _BATCH = 500  # permutations at a time
 _NO_SPREAD = 1e-12  # a variance below this share of the mean square is rounding

@@ -9,8 +9,8 @@ from scipy import stats
 
 from .._io import parameters as p
 from ..errors import InputError, suggest
+from ..units import Over, sides_of, with_levels, with_units
 from .means import unit_means
-from .units import Over, sides_of, with_levels, with_units
 
 _LEAST_UNITS = 4  # in each group, since one is left out and a spread must remain
 _NO_SPREAD = 1e-14

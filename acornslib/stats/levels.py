@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy.stats import pearsonr
 
+from ..units import NO_SPREAD
 from .means import contrast, holm
-from .units import NO_SPREAD
 
 _LEAST_CORRELATED = 4  # units; fewer give no interval
 

@@ -10,7 +10,7 @@ from scipy import special, stats
 from .._io import parameters as p
 from .._io.tables import column_names, require_numbers
 from ..errors import InputError, notify, refuse
-from .units import (
+from ..units import (
     LEAST_GROUP,
     NO_SPREAD,
     Over,

@@ -16,7 +16,7 @@ import pandas as pd
 from .._io import parameters as p
 from .._io.tables import column_names, require_numbers
 from ..errors import InputError, notify, refuse, suggest
-from .units import Over, with_units
+from ..units import Over, with_units
 
 THESE, ALL = "these", "all"
 _VALUES, _GAPS = ["value", "low", "high"], ["gap_value", "gap_low", "gap_high"]

@@ -9,7 +9,7 @@ import pandas as pd
 from ..._io import parameters as p
 from ..._io.names import stacked, tidied
 from ...errors import InputError, notify, once_for_all, progress, refuse, some_of
-from ...stats.units import unit_names
+from ...units import unit_names
 from .. import exclusions
 from ..exclusions import Reason, Step
 from ..options import Gaze, SampleOptions

@@ -15,7 +15,7 @@ from ...analyses import compare, onset_contingent, time_course
 from ...errors import Notice, notify, refuse
 from ...scoring import score
 from ...stats.levels import correlate, describe
-from ...stats.units import find_columns, n_apart
+from ...units import find_columns, n_apart
 from ..looks import Looks
 from ..options import Gaze, Reading, Window
 from ..rules import score_trials

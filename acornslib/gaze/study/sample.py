@@ -8,7 +8,7 @@ from ..._io.headers import find_column
 from ..._io.names import tidied
 from ...analyses import named_words
 from ...errors import InputError
-from ...stats.units import chosen_levels, find_columns, unit_names
+from ...units import chosen_levels, find_columns, unit_names
 from ..looks import Looks, notify_of_exclusions
 from ..samples import TRIAL
 from .plan import Plan

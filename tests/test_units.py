@@ -8,7 +8,7 @@ import scipy
 
 from acornslib import InputError, Notice, compare
 from acornslib.stats import cluster_test, contrast, mean_ci
-from acornslib.stats.units import unit_names
+from acornslib.units import unit_names
 
 DESIGN = {"between": "condition", "levels": ["a", "b"]}
 

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from .._io import parameters as p
-from .._io.cells import same_name
-from .._io.headers import find_column
-from .._io.names import tidied
-from .._io.tables import column_names
-from ..errors import InputError, notify, refuse, some_of, suggest
+from ._io import parameters as p
+from ._io.cells import same_name
+from ._io.headers import find_column
+from ._io.names import tidied
+from ._io.tables import column_names
+from .errors import InputError, notify, refuse, some_of, suggest
 
 LEAST_PAIRED = 0.8  # if this share of the units has both levels, a design is clearly paired
 MOST_UNPAIRED = 0.2  # if a smaller share has, it is unpaired
