@@ -29,7 +29,7 @@ lint: install
 # ONLY=name limits these four to one chapter or one benchmark.
 notebooks: install
 	$(BIN)/python -m acornslib._book notebooks $(ONLY)
-	$(BIN)/acorns charts book/index.ipynb -o book/images --format svg
+	$(BIN)/acorns charts book/index.ipynb -o book/images --format svg --force
 
 results: install
 	$(BIN)/python -m acornslib._book results $(ONLY)
