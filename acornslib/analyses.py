@@ -89,6 +89,11 @@ def _over_words(scores: pd.DataFrame, value: str, by: list[str], **design: Any) 
     if rows[between].nunique() < 2:
         return scores[by].head(0).assign(**dict.fromkeys(OF_WORDS, np.nan))
     tests = stats.contrast(rows, value, by=by, over="(word)", paired=False, describe=True, **design)
+    if by:  # a word of both levels counts once
+        counts = differing.groupby(by, dropna=False, observed=True).size().reset_index(name="n")
+        tests = tests.drop(columns="n").merge(counts, on=by)
+    else:
+        tests = tests.assign(n=len(differing))
     return tests[[*by, "n", "t", "df", "p"]].set_axis([*by, *OF_WORDS], axis=1)
 
 
@@ -97,7 +102,12 @@ def _pairwise(
 ) -> Iterator[pd.DataFrame]:
     for pair in itertools.combinations(levels, 2):
         design: Any = {"between": between, "levels": pair}
-        tests = stats.contrast(scores, value, by=by, describe=True, strict=True, **design, **units)
+        try:
+            tests = stats.contrast(
+                scores, value, by=by, describe=True, strict=True, **design, **units
+            )
+        except InputError as error:
+            raise InputError(f"{pair[0]} against {pair[1]}: {error}") from None
         words = _over_words(scores, value, by, **design)
         tests = tests.merge(words, "left", by) if by else tests.join(words)
         yield tests.assign(**dict(zip(_OF_LEVELS, pair, strict=True)))
@@ -139,7 +149,8 @@ def compare(
 
     The first scoring rule is the test, and any other is a check on it. Several pairs of levels, or
     several levels against chance, are corrected by Holm's method. If under four fifths of two
-    levels' words (`item`) occur in both, Welch's test is also run over the words' means.
+    levels' words (`item`) occur in both, Welch's test is also run over the words' means. A word
+    that occurs in both gives a mean to each level.
 
     Args:
         activations: Trials from `read_gaze`, or a model's activations.

@@ -173,3 +173,13 @@ def test_any_column_is_tested_against_chance_or_between_pooled_levels(acorns):
     assert tested("--chance", 500).mean_first.item() == pytest.approx((2000 + 1650 + 2150) / 9)
     assert "Did you mean" in acorns("compare", "own.csv", "--measure", "rt_s", "--chance", 0)[2]
     assert acorns("compare", "own.csv", "--measure", "rt_ms")[0] == 2
+
+
+@pytest.mark.parametrize("by", [(), "site"])
+def test_a_word_of_both_levels_is_counted_once(by):
+    words = {"a": ["cow", "cup", "dog", "hat"], "b": ["dog", "hat", "key", "pig"]}
+    rows = [(child, x, word, 1) for child in range(6) for x in words for word in words[x]]
+    trials = pd.DataFrame(rows, columns=["child", "condition", "item", "site"])
+    trials["share"] = np.random.default_rng(0).random(len(trials))
+    tests = compare(trials, between="condition", levels=["a", "b"], measure="share", by=by)
+    assert tests.n_words.tolist() == [6]

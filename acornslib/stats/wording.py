@@ -26,7 +26,7 @@ def _p_values(test: Any, family: pd.DataFrame) -> str:
     plain, adjusted = p_text(test.p), p_text(test.p_holm)
     if family.p.count() < 2:
         return plain
-    return f"{plain}, " * (plain != adjusted) + f"Holm-adjusted {adjusted}"
+    return f"{plain}, " * (test.p_holm >= 0.001) + f"Holm-adjusted {adjusted}"
 
 
 def _statistics(test: Any, family: pd.DataFrame) -> str:
@@ -90,7 +90,7 @@ class Measure(NamedTuple):
         sample = f"{test.n:,} {self.units} {design}"
         yield f"The difference was {difference}, {_interval(test, self.digits)}, over {sample}."
         if pd.notna(test.n_words):
-            yield f"The conditions used different words, and {_over_words(test)}."
+            yield f"The conditions differed in their words, and {_over_words(test)}."
 
     def correlated(self, fit: Any, family: pd.DataFrame, trait: str) -> str:
         if fit.verdict == "no test":

@@ -225,7 +225,7 @@ def test_your_infants_takes_two_groups_with_a_stray_id_for_two_groups():
 def test_your_infants_takes_one_condition_and_no_samples_before_the_word(n_children, answer):
     write_ichart([""], first_ms=0, n_children=n_children)
     prose = your_infants()
-    assert "no looks before the word" in prose
+    assert "No looking was recorded before the word" in prose
     assert answer in prose
 
 

@@ -9,7 +9,7 @@ from ..._io.prose import counted, escape, listing, paragraphs
 from .results import TOGETHER, Paper, is_in, span
 
 _RULES = {
-    "fuzzy": "that proportion",
+    "fuzzy": "the proportion of looking to the target",
     "crisp": "1 if the target was looked at longer than the distractor, and 0 otherwise",
     "threshold": "1 if the target won with a proportion of at least {level}, and 0 otherwise",
     "logit": "the empirical logit of that proportion, with 0.5 added to both counts",
@@ -71,8 +71,6 @@ def _measures(paper: Paper) -> Iterator[str]:
     )
     if paper.rule != "fuzzy":
         yield f"A trial's score was {_defined(paper, paper.rule)}."
-    if n_unscored := trials[paper.rule].isna().sum():
-        yield f"There was no such score for {counted(n_unscored, 'trial')}."
     if trials.is_timed.any():
         event = "first look at the target"
         if paper.rt == "shift_ms":
@@ -88,7 +86,7 @@ def _measures(paper: Paper) -> Iterator[str]:
 
 
 def _excluded(step: Any) -> str:
-    link = "" if step.reason.startswith(("marked ", "in ")) else "with "
+    link = "" if step.reason.startswith(("marked ", "in ", "from ")) else "with "
     reason = re.sub("[<>]=? *", lambda sign: _SIGNS[sign[0].strip()], step.reason)
     if step.setting == "exclude":
         link, reason = "for which ", reason.replace(" is ", " was ", 1)
@@ -121,6 +119,8 @@ def _exclusions(paper: Paper) -> Iterator[str]:
             ends = " to ".join(dict.fromkeys(f"{age:.3g}" for age in (ages.min(), ages.max())))
             sample += f", aged {ends} months" + f" (*M* = {ages.mean():.1f})" * (ages.nunique() > 1)
     yield f"The analysis included {counted(len(trials), 'trial')} from {sample}."
+    if n_unscored := trials[paper.rule].isna().sum():
+        yield f"Of these trials, {n_unscored:,} had no score, and were left out of its tests."
 
 
 def _tests(paper: Paper) -> Iterator[str]:

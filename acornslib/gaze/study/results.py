@@ -87,7 +87,7 @@ def _time_course(paper: Paper) -> Iterator[str]:
 
 def _before_the_word(paper: Paper) -> Iterator[str]:
     verdicts = set(paper.means("before_word").verdict)
-    absent = "There were no looks before the word, so a prior preference could not be assessed."
+    absent = "No looking was recorded before the word, so we could not assess a prior preference."
     yield f"We also examined looking before the word, {paper.before}." if verdicts else absent
     yield from _against_chance(paper, "before_word")
     if "significant" in verdicts:

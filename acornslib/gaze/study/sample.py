@@ -51,7 +51,7 @@ def choose(looks: Looks, plan: Plan, min_trials: int) -> Sample:
     looks = looks.exclude(left().given.isna(), "no condition recorded")
     looks = looks.exclude(left().condition.isna(), "in a condition that was not compared")
     n_usable = left().groupby(["participant", "condition"]).visit.transform("size")
-    looks = looks.exclude(n_usable < min_trials, "too few usable trials for the child")
+    looks = looks.exclude(n_usable < min_trials, "from children with too few usable trials")
     notify_of_exclusions("The analysis", looks.exclusions())
     if empty := [name for name in levels if name not in set(left().condition)]:
         raise InputError(f"No trial of {empty[0]} is left. See min_trials, and the exclusions.")
