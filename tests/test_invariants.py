@@ -115,7 +115,7 @@ def result(files, **options):
     kept = trials[["share", "track_loss", "first_look", "rt_ms"]].set_index(
         pd.MultiIndex.from_frame(names)
     )
-    return kept.sort_index(kind="stable"), compare(trials, **CONTRAST).p
+    return kept.sort_index(kind="stable"), compare(trials, paired=True, **CONTRAST).p
 
 
 @pytest.mark.parametrize("is_marked", [True, False], ids=["marked", "absent"])

@@ -230,3 +230,12 @@ def test_files_that_differ_in_a_column_of_their_own_share_their_pictures():
     trial(look=looks, Target="cat", participant="b", age=20, site="x").to_csv("b.csv", index=False)
     found = read(["a.csv", "b.csv"])[["act_distractor", "Age", "site"]]
     assert found.to_numpy().tolist() == [[20, 18, ""], [30, 20, "x"]]
+
+
+@pytest.mark.parametrize("later_ms", [0, 7])
+def test_two_sessions_do_not_pass_for_shuffled_rows(later_ms):
+    rows = pd.concat([trial(), trial(range(later_ms, 2000, 20))], ignore_index=True)
+    with pytest.raises(InputError, match="The clock goes back"):
+        read(rows.sample(frac=1, random_state=0))
+    with pytest.raises(InputError, match="The clock goes back"):
+        read(pd.concat([trial(), trial(range(10, 2000, 20))], ignore_index=True))

@@ -38,6 +38,9 @@ def run_lengths():
 FORMS = {
     "samples": samples,
     "run lengths": run_lengths,
+    "shuffled": lambda: (
+        samples().sample(frac=1, random_state=0).sort_values("trial", kind="stable")
+    ),
     "sorted by time": lambda: samples().sort_values("time_ms", kind="stable"),
 }
 

@@ -56,6 +56,17 @@ def _waits(samples: Samples) -> np.ndarray:
     return np.where(goes_on, np.diff(samples.time_ms, append=np.nan), np.nan)
 
 
+def _are_only_shuffled(samples: Samples) -> bool:
+    """Tell whether time goes back far more often than at a new session, and sorts to even steps."""
+    n_back, n_trials = (_waits(samples) < 0).sum(), len(samples.clocks)
+    if n_back <= max(len(samples.trial) / 4, n_trials):
+        return False
+    in_order = samples.of_rows(np.lexsort((samples.time_ms, samples.trial)))
+    in_order = in_order._replace(clocks=rates(in_order.trial, in_order.time_ms, n_trials))
+    skips = _waits(in_order) > 1.5 * in_order.steps()  # every other one does, in two sessions
+    return bool(in_order.clocks.is_even.all() and skips.mean() < 1 / 3)
+
+
 @dataclass
 class Rows:
     """A table with a row for each sample or look, once each row's trial is known."""
@@ -131,6 +142,9 @@ class Rows:
         may_be_sorted = samples.length is not None or "length" in self.names
         self._order = np.lexsort((time_ms, trial) if may_be_sorted else (trial,))
         samples = samples.of_rows(self._order)
+        if _are_only_shuffled(samples):
+            notify(f"{self.table.source}: the rows are in no order, and were sorted by time.")
+            return samples.of_rows(np.lexsort((samples.time_ms, samples.trial)))
         self._refuse(
             1 + np.flatnonzero(_waits(samples) < 0),
             column,
