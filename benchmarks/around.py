@@ -13,7 +13,7 @@ import pandas as pd
 import soundfile
 
 import acornslib
-from acornslib.corpora.audio import RATE_HZ, ClipReader
+from acornslib.files.corpora.audio import RATE_HZ, ClipReader
 
 from .timing import ACORNS, cost_of, report, side_by_side
 

@@ -11,8 +11,8 @@ from scipy import sparse
 from sklearn.decomposition import MiniBatchNMF, non_negative_factorization
 
 import acornslib
-from acornslib.experiment.schedule import make_schedule
-from acornslib.options import LEARNERS, READINGS
+from acornslib.experiments.options import LEARNERS, READINGS
+from acornslib.experiments.order import make_schedule
 
 from .timing import report, side_by_side
 

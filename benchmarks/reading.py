@@ -12,7 +12,7 @@ import pandas as pd
 import soundfile
 
 import acornslib
-from acornslib._io.tables import MAX_BYTES
+from acornslib.files.tables import MAX_BYTES
 
 from .timing import ACORNS, cost_of, report
 

@@ -12,9 +12,9 @@ import soundfile
 from hypothesis import settings
 
 import acornslib
-from acornslib._io.download import local_copy
 from acornslib.cli import main
-from acornslib.corpora import caregiver, fsdd
+from acornslib.files.corpora import caregiver, fsdd
+from acornslib.files.download import local_copy
 from acornslib.gaze.files import peekbank, sources
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

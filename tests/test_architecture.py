@@ -12,9 +12,8 @@ import acornslib
 PACKAGE = Path(acornslib.__file__).parent
 # Along the data's flow. A module may import only those before it.
 ORDER = [
-    *("errors", "_io", "options", "activations", "scoring", "units", "stats", "analyses", "plot"),
-    *("gaze", "corpora", "speech", "learners"),
-    *("experiment", "sweeps", "claims", "notebook", "_book", "cli"),
+    *("errors", "checks", "prose", "model", "files", "scores", "stats", "plot"),
+    *("gaze", "experiments", "notebook", "_book", "cli"),
 ]
 
 

@@ -2,8 +2,8 @@
 
 from typing import NoReturn
 
-from .._io.files import shipped
 from ..errors import InputError
+from ..files.disk import shipped
 
 
 def refuse_old_chapter() -> NoReturn:

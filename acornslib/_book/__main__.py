@@ -3,16 +3,16 @@
 import os
 import sys
 
-from .._io.files import write_bundle
-from .._io.parameters import refuse_unknown
+from ..checks import refuse_unknown
+from ..files.disk import write_bundle
 from .build import execute_all, shipped_chapters
 from .results import fixed_arithmetic, remake, storing_chapters
 
 
 def remake_labels() -> None:
-    from ..corpora import synthetic
-    from ..options import FrontEnd
-    from ..speech.encoding import label_audio
+    from ..experiments.encoding import label_audio
+    from ..experiments.options import FrontEnd
+    from ..files.corpora import synthetic
 
     write_bundle(synthetic.LABELS, label_audio(synthetic.load(), FrontEnd(), None), compress=True)
 

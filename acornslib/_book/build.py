@@ -18,15 +18,15 @@ import zmq
 from filelock import FileLock, Timeout
 from traitlets.config import Config
 
-from .._io import parameters as p
-from .._io.files import refuse_overwrites, replacing, shipped
-from ..corpora import NAMED, load_corpus
+from .. import checks
 from ..errors import InputError
-from ..experiment.schedule import make_schedule
-from ..learners.choice import Choice
+from ..experiments.encoding import encode
+from ..experiments.learners.choice import Choice
+from ..experiments.options import OPTIONS, changed, files_in, sort_options
+from ..experiments.order import make_schedule
+from ..files.corpora import NAMED, load_corpus
+from ..files.disk import refuse_overwrites, replacing, shipped
 from ..notebook.parameters import LIMITS
-from ..options import OPTIONS, changed, files_in, sort_options
-from ..speech.encoding import encode
 from .export import require_renderer
 
 # A book of the user's own corpus. These pages link only to each other.
@@ -161,11 +161,13 @@ def _checked(parameters: Mapping[str, Any], output: Path) -> dict[str, Any]:
     """Find the faults now, and not after the first chapter. Gives what the chapters take."""
     if "mixed" in parameters:
         raise InputError("The book runs both conditions, so mixed cannot be set.")
-    p.refuse_unknown(parameters, ["corpus", "n_seeds", *OPTIONS])
-    corpus = p.checked("corpus", parameters.get("corpus", "synthetic"), p.path)
+    checks.refuse_unknown(parameters, ["corpus", "n_seeds", *OPTIONS])
+    corpus = checks.checked("corpus", parameters.get("corpus", "synthetic"), checks.path)
     own: dict[str, Any] = {"corpus": corpus if corpus in NAMED else str(Path(corpus).absolute())}
     if "n_seeds" in parameters:
-        own["n_seeds"] = p.checked("n_seeds", parameters["n_seeds"], p.whole(*LIMITS["n_seeds"]))
+        own["n_seeds"] = checks.checked(
+            "n_seeds", parameters["n_seeds"], checks.whole(*LIMITS["n_seeds"])
+        )
     options = sort_options({name: x for name, x in parameters.items() if name in OPTIONS})
     recordings = load_corpus(corpus)
     refuse_overwrites(

@@ -9,8 +9,8 @@ from typing import Any
 
 import vl_convert
 
-from .._io.outputs import refuse_losses, write_sealed
 from ..errors import InputError
+from ..files.outputs import refuse_losses, write_sealed
 from ..notebook.renderer import VEGA
 
 PNG_PPI = 384  # four dots for each pixel on screen

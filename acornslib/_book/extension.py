@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 import vl_convert
 from docutils import nodes
 
-from .._io.parameters import Checked
+from ..checks import Checked
 from ..notebook.renderer import VEGA
 from .glossary import index_terms, link_first_uses
 

@@ -18,14 +18,14 @@ from mdit_py_plugins.deflist import deflist_plugin
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 from .. import __version__
-from .._io.files import refuse_overwrites
-from .._io.outputs import write_sealed
-from .._io.parameters import flag, refuse_unknown
+from ..checks import flag, refuse_unknown
 from ..errors import InputError, notify, stage
+from ..experiments.options import OPTIONS
+from ..files.disk import refuse_overwrites
+from ..files.outputs import write_sealed
 from ..notebook.parameters import MARK
 from ..notebook.prose import download_link
 from ..notebook.renderer import VEGA
-from ..options import OPTIONS
 from .build import declared_parameters, execute, shipped_chapters
 from .export import FORMATS, require_renderer
 from .extension import STATIC, chart_html, vega_script

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from .._io.cache import cache_folder
-from .._io.files import shipped
+from ..files.cache import cache_folder
+from ..files.disk import shipped
 from ..notebook.stored import OUTPUT, record_of
 from .build import declared_parameters, execute, shipped_chapters
 

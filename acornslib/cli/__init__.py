@@ -15,7 +15,7 @@ from .arguments import make_parser
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = make_parser().parse_args(argv)
-    from .._io.files import expanded  # only now, so that --help is quick
+    from ..files.disk import expanded  # only now, so that --help is quick
     from .commands import COMMANDS
 
     for name in {"activations", "recordings", "samples"} & set(vars(arguments)):

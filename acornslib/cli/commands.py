@@ -12,14 +12,15 @@ import pandas as pd
 
 import acornslib
 
-from .._io import parameters as p
-from .._io.cache import cache_entries, cache_folder
-from .._io.files import refuse_overwrites
-from .._io.outputs import refuse_losses, sidecar
-from .._io.tables import TABLE_SUFFIXES, as_csv, files_of, write_table
+from ..checks import checked, optional, several, text, whole
 from ..errors import InputError, refuse
+from ..experiments.options import NMF, files_in, sort_options
+from ..files.cache import cache_entries, cache_folder
+from ..files.disk import refuse_overwrites
+from ..files.outputs import refuse_losses, sidecar
+from ..files.settings import read_yaml
+from ..files.tables import TABLE_SUFFIXES, as_csv, files_of, write_table
 from ..gaze.options import TableOptions
-from ..options import NMF, files_in, sort_options
 
 
 def _say(message: str) -> None:
@@ -79,11 +80,11 @@ def _emit(table: pd.DataFrame, arguments: Namespace) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from ..experiment.run import run_and_finish, run_experiment
+    from ..experiments.run import run_and_finish, run_experiment
 
     options = _assignments(arguments)
     front_end, settings, design = sort_options(options, arguments.condition)
-    seed = p.checked("seed", arguments.seed, p.whole(0, 2**32))
+    seed = checked("seed", arguments.seed, whole(0, 2**32))
     if arguments.save_model and settings.learner != NMF:
         raise InputError(f"--save-model can keep NMF, but not the learner {settings.learner}.")
     refuse_overwrites(_outputs(arguments), [arguments.corpus])
@@ -105,7 +106,7 @@ def run(arguments: Namespace) -> None:
 
 
 def recognise(arguments: Namespace) -> None:
-    from ..corpora import NAMED
+    from ..files.corpora import NAMED
 
     _guard(arguments, [arguments.model, *arguments.recordings])
     model = acornslib.Model.load(arguments.model)
@@ -153,18 +154,18 @@ def scorecard(arguments: Namespace) -> None:
         judged = acornslib.read_activations(arguments.activations)
     elif arguments.output:
         _guard(arguments, [*acornslib.load_corpus(judged).files, *files_in(options)])
-    checks = acornslib.scorecard(
+    judged = acornslib.scorecard(
         judged,
         n_seeds=arguments.n_seeds,
         n_draws=arguments.n_draws,
         blocks=arguments.blocks,
         **options,
     )
-    _emit(checks, arguments)
+    _emit(judged, arguments)
 
 
 def _groups(arguments: Namespace) -> tuple[str, ...]:
-    return p.checked("--by", arguments.by, p.optional(p.several(p.text))) or ()
+    return checked("--by", arguments.by, optional(several(text))) or ()
 
 
 def score(arguments: Namespace) -> None:
@@ -210,12 +211,10 @@ def check(arguments: Namespace) -> None:
 
 
 def import_(arguments: Namespace) -> None:
-    from ..corpora import importers
+    from ..files.corpora import importers
 
     _guard(arguments)
-    keywords = p.checked(
-        "--keywords", vars(arguments).get("keywords"), p.optional(p.several(p.text))
-    )
+    keywords = checked("--keywords", vars(arguments).get("keywords"), optional(several(text)))
     if arguments.source == "filenames":
         rows = importers.from_filenames(arguments.folder, arguments.pattern)
     elif arguments.source == "caregiver":
@@ -245,7 +244,7 @@ def report(arguments: Namespace) -> None:
     from .._book.report import write_report
 
     _guard(arguments)
-    saved = p.read_yaml(arguments.settings, "gaze and onset_ms") if arguments.settings else {}
+    saved = read_yaml(arguments.settings, "gaze and onset_ms") if arguments.settings else {}
     given = {name: value for name, value in saved.items() if value not in ("", "~", "null")}
     parameters = given | _settings(arguments)
     write_report(arguments.chapter, parameters, arguments.output)

@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from .._io.cells import Table
-from .._io.headers import find_column
-from .._io.names import tidied
-from .._io.tables import read_table
-from ..activations import PREFIX, read_activations
-from ..analyses import OF_WORDS, compare
 from ..errors import InputError
-from ..scoring import COLUMNS
-from ..units import find_columns, other_levels, with_units
+from ..files.cells import Table
+from ..files.headers import find_column
+from ..files.names import tidied
+from ..files.tables import read_table
+from ..scores.activations import PREFIX, read_activations
+from ..scores.scoring import COLUMNS
+from ..scores.units import find_columns, other_levels, with_units
+from ..stats.analyses import OF_WORDS, compare
 
 _UNITS = ["child", "participant", "dataset", "seed"]
 

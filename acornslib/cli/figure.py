@@ -10,18 +10,17 @@ from xml.etree import ElementTree
 import pandas as pd
 import vl_convert
 
-from .. import plot, stats
+from .. import checks, plot, stats
 from .._book.export import FORMATS, require_renderer, save_chart
-from .._io import parameters as p
-from .._io.cells import fold, same_name
-from .._io.headers import find_column
-from .._io.tables import read_table
-from ..activations import PREFIX, read_activations
 from ..errors import InputError, notify, suggest
+from ..files.cells import fold, same_name
+from ..files.headers import find_column
+from ..files.tables import read_table
 from ..plot.source import PER_CENT, is_numeric, label
 from ..plot.style import THEME
-from ..scoring import MEASURES, is_proportion, score
-from ..units import with_units
+from ..scores.activations import PREFIX, read_activations
+from ..scores.scoring import MEASURES, is_proportion, score
+from ..scores.units import with_units
 from .comparison import as_given, has_activations
 
 UNITS = ["child", "participant", "seed"]  # what an interval is over, if the table has one
@@ -65,7 +64,7 @@ def _column(table: pd.DataFrame, name: str) -> str:
 def _where(table: pd.DataFrame, name: str, value: str) -> pd.DataFrame:
     cells = table[_column(table, name)]
     if is_numeric(cells):
-        wanted = cells == p.checked(name, value, p.number())
+        wanted = cells == checks.checked(name, value, checks.number())
     else:
         wanted = cells.map(label).map(same_name) == same_name(value)
     if not wanted.any():
@@ -135,7 +134,9 @@ def _axes(arguments: Namespace, table: pd.DataFrame, x: str, y: str) -> dict[str
     titles = {x: arguments.x_title, y: arguments.y_title}
     limits = {x: arguments.x_limits, y: arguments.y_limits}
     limits = {
-        n: p.checked("A limit", ends, p.several(p.number())) for n, ends in limits.items() if ends
+        n: checks.checked("A limit", ends, checks.several(checks.number()))
+        for n, ends in limits.items()
+        if ends
     }
     unit = None
     if is_proportion(table[y]) and titles[y] and not PER_CENT.search(titles[y]):
@@ -174,7 +175,7 @@ def draw(arguments: Namespace, where: Mapping[str, str]) -> None:
         raise InputError(f"{arguments.output} must end in .svg, .png or .pdf.")
     sides = {side: vars(arguments)[side] for side in ("width", "height")}
     size = {
-        side: p.checked(f"--{side}", px, p.optional(p.whole(150, 4000)))
+        side: checks.checked(f"--{side}", px, checks.optional(checks.whole(150, 4000)))
         for side, px in sides.items()
     }
     given = [arguments.x, arguments.y, arguments.colour, arguments.panel]

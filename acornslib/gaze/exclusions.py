@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from .._io import parameters as p
-from .._io.cells import MISSING, TRUTHS, Table, same_name
-from .._io.headers import find_column
+from .. import checks
 from ..errors import InputError, notify, some_of, suggest
-from ..units import unit_names
+from ..files.cells import MISSING, TRUTHS, Table, same_name
+from ..files.headers import find_column
+from ..scores.units import unit_names
 
 BY_LAB = "marked as excluded by the lab"
 _SIGNS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt}
@@ -47,7 +47,7 @@ def _compared(column: str, values: pd.Index, sign: str, limit: str) -> np.ndarra
         raise InputError(f"exclude compares {column} with a number, but it holds {words[0]!r}.")
     if is_blank.any():
         notify(f"{column} is empty in some trials, which {column}{sign}{limit} does not exclude.")
-    return _SIGNS[sign](numbers, p.checked(f"The limit for {column}", limit, p.number()))
+    return _SIGNS[sign](numbers, checks.checked(f"The limit for {column}", limit, checks.number()))
 
 
 def _refuse_misread(column: str, values: pd.Index, number: float) -> None:

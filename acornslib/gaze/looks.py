@@ -13,10 +13,10 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from .._io import parameters as p
-from .._io.names import making_room
+from ..checks import checked, number, refuse_unknown
 from ..errors import InputError, notify
-from ..units import unit_names
+from ..files.names import making_room
+from ..scores.units import unit_names
 from . import exclusions, options, sequence
 from .exclusions import Reason
 from .files.recording import Recording, read_recording
@@ -31,11 +31,11 @@ _KEPT_WINDOWS = 4  # whose counts are remembered, since every rule asks for the 
 
 
 def checked_window(window_ms: Sequence[float]) -> Window:
-    return p.checked("window_ms", window_ms, options.window)
+    return checked("window_ms", window_ms, options.window)
 
 
 def _bins_of(window: Window, bin_ms: float, n_trials: int) -> list[Window]:
-    (start, end), bin_ms = window, p.checked("bin_ms", bin_ms, p.number(1, 60_000))
+    (start, end), bin_ms = window, checked("bin_ms", bin_ms, number(1, 60_000))
     n_bins = int(np.ceil(round((end - start) / bin_ms, 6)))
     if n_bins > MAX_BINS or n_bins * n_trials > MAX_ROWS:
         raise InputError(
@@ -177,12 +177,12 @@ class Looks:
 
     def n_samples(self, look: str, start: float, end: float) -> pd.Series:
         """Count each trial's samples on `target`, `distractor`, `other` or `missing`."""
-        p.refuse_unknown([look], LOOKS, "look")
+        refuse_unknown([look], LOOKS, "look")
         return pd.Series(self._counted(start, end)[0][:, LOOKS.index(look)].copy())
 
     def time_on(self, look: str, start: float, end: float) -> pd.Series:
         """Give those samples in ms, by each trial's own clock."""
-        p.refuse_unknown([look], LOOKS, "look")
+        refuse_unknown([look], LOOKS, "look")
         n_steps = pd.Series(self._counted(start, end)[1][:, LOOKS.index(look)])
         return n_steps * self._timeline.clocks.step_ms.to_numpy()
 
@@ -341,7 +341,7 @@ def trial_table(
     """Give the usable trials or their bins, indexed by their row in `looks.trials`."""
     window = checked_window(window_ms)
     most_lost = looks.max_track_loss if max_track_loss is None else max_track_loss
-    most_lost = p.checked("max_track_loss", most_lost, p.number(0, 1))
+    most_lost = checked("max_track_loss", most_lost, number(0, 1))
     bins = [] if bin_ms is None else binned(looks, window, bin_ms)
     rows = counted(looks, window)
     steps, is_kept = exclusions.steps_of(looks.trials, unusable(looks, window, most_lost))

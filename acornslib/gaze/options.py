@@ -14,7 +14,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import MISSING, dataclass, field, fields
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeAlias, TypeVar
 
-from .._io import parameters as p
+from .. import checks
 from ..errors import InputError, refuse
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ def _in_ms(*times: float) -> None:
 
 
 def window(value: Any) -> Window:
-    start, end = p.several(p.number(), length=2)(value)
+    start, end = checks.several(checks.number(), length=2)(value)
     if start >= end:
         raise ValueError("a start, and then a later end")
     _in_ms(start, end)
@@ -63,33 +63,35 @@ def window(value: Any) -> Window:
 
 def _time_or_column(value: Any) -> float | str:
     if isinstance(value, str) and not re.fullmatch(r"[-+\d\s.,]*(\de[-+]?\d+)?", value):
-        return p.text(value)
-    _in_ms(time := p.number()(value))
+        return checks.text(value)
+    _in_ms(time := checks.number()(value))
     return time
 
 
 def _look(value: Any) -> str:
-    return p.one_of(*LOOKS)(p.text(value).lower())
+    return checks.one_of(*LOOKS)(checks.text(value).lower())
 
 
-def _mapping(convert: p.Converter) -> p.Converter:
-    return lambda value: dict(p.pairs(convert)(value))
+def _mapping(convert: checks.Converter) -> checks.Converter:
+    return lambda value: dict(checks.pairs(convert)(value))
 
 
 def _notes(value: Any) -> tuple[str, ...]:
-    return p.several(p.text)([value] if isinstance(value, str) else value)  # one may hold commas
+    return checks.several(checks.text)(
+        [value] if isinstance(value, str) else value
+    )  # one may hold commas
 
 
 def _sheet(value: Any) -> Any:
-    return value if hasattr(value, "columns") else p.path(value)
+    return value if hasattr(value, "columns") else checks.path(value)
 
 
 def _lost(value: Any) -> float | str:
-    return "none" if str(value).lower() == "none" else p.number()(value)
+    return "none" if str(value).lower() == "none" else checks.number()(value)
 
 
 def _box(value: Any) -> tuple[float, ...]:
-    x0, y0, x1, y1 = p.several(p.number(), length=4)(value)
+    x0, y0, x1, y1 = checks.several(checks.number(), length=4)(value)
     if x0 == x1 or y0 == y1:
         raise ValueError("two opposite corners, X0 Y0 X1 Y1")
     return min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1)
@@ -107,7 +109,9 @@ def _exclusion(text: Any) -> tuple[str, Any]:
     """Split `include=no` or `age<18`. A comparison's sign stays with its value."""
     if isinstance(text, tuple):
         return text
-    if not (found := re.fullmatch(r"([^=<>]*[^=<>!])(?:=(?![=<>])|(?=[<>]))(.*)", p.text(text))):
+    if not (
+        found := re.fullmatch(r"([^=<>]*[^=<>!])(?:=(?![=<>])|(?=[<>]))(.*)", checks.text(text))
+    ):
         raise ValueError("COLUMN=VALUE, or a comparison by <, <=, > or >=, such as COLUMN<14.5")
     return found[1], found[2]
 
@@ -115,13 +119,13 @@ def _exclusion(text: Any) -> tuple[str, Any]:
 def _exclusions(value: Any) -> tuple[tuple[str, Any], ...]:
     """Accept one exclusion, a list of them, or a mapping from columns to a value or a list."""
     if isinstance(value, str) and value.lstrip().startswith("{"):
-        value = dict(p.pairs(lambda each: each)(value))
+        value = dict(checks.pairs(lambda each: each)(value))
     if isinstance(value, Mapping):
         lists = {name: x if isinstance(x, list | tuple) else [x] for name, x in value.items()}
         value = [(name, "" if x is None else x) for name, each in lists.items() for x in each]
     is_one = isinstance(value, str) and not value.lstrip().startswith("[")
-    pairs = p.several(_exclusion)([value] if is_one else value) if value else ()
-    return tuple((p.text(name), x) for name, x in pairs)
+    pairs = checks.several(_exclusion)([value] if is_one else value) if value else ()
+    return tuple((checks.text(name), x) for name, x in pairs)
 
 
 def _rules(value: Any) -> Any:
@@ -129,7 +133,7 @@ def _rules(value: Any) -> Any:
     return ",".join(value) if are_names else value
 
 
-def _option(default: Any, convert: p.Converter, shown: str, doc: str, **more: Any) -> Any:
+def _option(default: Any, convert: checks.Converter, shown: str, doc: str, **more: Any) -> Any:
     """Declare an option. `shown` names its values in the command's help; a switch has none.
 
     `unset` is what the code sees in place of None. `flag` names a flag that may be repeated.
@@ -146,7 +150,7 @@ def _option(default: Any, convert: p.Converter, shown: str, doc: str, **more: An
 
 
 @dataclass(frozen=True, kw_only=True)
-class SampleOptions(p.Checked):
+class SampleOptions(checks.Checked):
     """The options that say what files mean, and which of their trials to leave out."""
 
     onset_ms: float | str = _option(
@@ -164,7 +168,7 @@ class SampleOptions(p.Checked):
     )
     columns: Any = _option(
         None,
-        _mapping(p.text),
+        _mapping(checks.text),
         "ROLE:NAME,...",
         "Your own column names, by role, as in `participant:Subject,time:Clock`.",
         unset={},
@@ -180,7 +184,7 @@ class SampleOptions(p.Checked):
         unset={},
     )
     targets: Any = _option(
-        None, _mapping(p.text), "ITEM:AOI,...", "The picture that each item names.", unset={}
+        None, _mapping(checks.text), "ITEM:AOI,...", "The picture that each item names.", unset={}
     )
     trials: "Source | None" = _option(
         None, _sheet, "FILE", "A sheet of trials, joined on the columns it shares with the looks."
@@ -200,16 +204,20 @@ class SampleOptions(p.Checked):
         None, _box, "X0 Y0 X1 Y1", "Two opposite corners of the screen. A sample outside is lost."
     )
     lost: Any = _option(
-        None, p.several(_lost), "X", "The tracker's coordinate for no eye, such as -1.", unset=()
+        None,
+        checks.several(_lost),
+        "X",
+        "The tracker's coordinate for no eye, such as -1.",
+        unset=(),
     )
     valid: Any = _option(
         None,
-        p.several(p.text),
+        checks.several(checks.text),
         "CODE,...",
         "The codes for an eye that was found, in the column whose role is `validity`.",
         unset=(),
     )
-    mirror: bool = _option(False, p.flag, "", "Swap the looks left and right.")
+    mirror: bool = _option(False, checks.flag, "", "Swap the looks left and right.")
     exclude: Any = _option(
         None,
         _exclusions,
@@ -218,7 +226,7 @@ class SampleOptions(p.Checked):
         unset=(),
         flag="exclude",
     )
-    keep_excluded: bool = _option(False, p.flag, "", "Keep the trials that the lab excluded.")
+    keep_excluded: bool = _option(False, checks.flag, "", "Keep the trials that the lab excluded.")
     keep_notes: Any = _option(
         None,
         _notes,
@@ -251,15 +259,15 @@ class Reading(SampleOptions):
     """The options of `Looks.read`. They add what makes a trial usable in a window."""
 
     max_track_loss: float = _option(
-        1.0, p.number(0, 1), "X", "Exclude the trials that lose a larger share of the window."
+        1.0, checks.number(0, 1), "X", "Exclude the trials that lose a larger share of the window."
     )
     min_trials: int = _option(
-        1, p.whole(0), "N", "The usable trials that a child needs, to count in a condition."
+        1, checks.whole(0), "N", "The usable trials that a child needs, to count in a condition."
     )
     min_total_trials: int = _option(
-        1, p.whole(0), "N", "The usable trials that a child needs over all conditions."
+        1, checks.whole(0), "N", "The usable trials that a child needs over all conditions."
     )
-    include_end: bool = _option(False, p.flag, "", "Count the sample on the window's end.")
+    include_end: bool = _option(False, checks.flag, "", "Count the sample on the window's end.")
     baseline_ms: Sequence[float] | None = _option(
         None,
         window,
@@ -277,7 +285,7 @@ class TableOptions(Reading):
     )
     bin_ms: float | None = _option(
         None,
-        p.number(1, 60_000),
+        checks.number(1, 60_000),
         "MS",
         "Give a row for each trial and bin of time that has a look. `time_ms` is the bin's middle.",
     )
@@ -290,7 +298,7 @@ class TableOptions(Reading):
         flag="rule",
     )
     theta_abs: float = _option(
-        0.7, p.number(0, 1), "X", "The share of looking that the rule `threshold` needs."
+        0.7, checks.number(0, 1), "X", "The share of looking that the rule `threshold` needs."
     )
 
 

@@ -11,12 +11,12 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from .._io import parameters as p
-from .._io.headers import find_column
-from .._io.names import making_room
-from .._io.plugins import blamed, imported
+from ..checks import checked, number, several
 from ..errors import InputError, notify, suggest
-from ..scoring import RULES, judge
+from ..files.headers import find_column
+from ..files.names import making_room
+from ..files.plugins import blamed, imported
+from ..scores.scoring import RULES, judge
 from .looks import Looks, checked_window, require_samples, unusable, without_ends
 from .options import TableOptions, Window
 
@@ -81,7 +81,7 @@ def _found(rule: Any, theta_abs: float) -> tuple[str, Rule]:
         return rule.partition(":")[2].strip(), function
     name, built_in = rule.strip().lower(), _built_in(theta_abs)
     if own_level := re.fullmatch(r"threshold +(.+)", name):
-        level = p.checked(f"The level of {rule!r}", own_level[1], p.number(0, 1))
+        level = checked(f"The level of {rule!r}", own_level[1], number(0, 1))
         return f"threshold {level:g}", _built_in(level)["threshold"]
     if name not in built_in:
         raise InputError(
@@ -93,10 +93,10 @@ def _found(rule: Any, theta_abs: float) -> tuple[str, Rule]:
 
 def find_rules(rules: Rules, theta_abs: float) -> dict[str, Rule]:
     """Give each rule's function, by the name that its scores get."""
-    theta_abs = p.checked("theta_abs", theta_abs, p.number(0, 1))
+    theta_abs = checked("theta_abs", theta_abs, number(0, 1))
     if isinstance(rules, Mapping) and rules:
         return {str(name): _found(rule, theta_abs)[1] for name, rule in rules.items()}
-    listed = p.checked("rules", rules, p.several(lambda rule: rule))
+    listed = checked("rules", rules, several(lambda rule: rule))
     found: dict[str, tuple[Any, Rule]] = {}
     for rule in listed:
         name, function = _found(rule, theta_abs)

@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from .._io import parameters as p
-from .._io.names import making_room
-from .._io.tables import column_names
+from ..checks import refuse_unknown
 from ..errors import InputError, notify, refuse
+from ..files.names import making_room
+from ..files.tables import column_names
 from .files.clocks import rates
 from .files.recording import Recording, read_recording
 from .looks import Looks, binned, checked_window, counted, trial_table
@@ -103,7 +103,7 @@ def count_looks(samples: pd.DataFrame, *, window_ms: Sequence[float]) -> pd.Data
     `act_distractor` are both 0: they would count as undecided.
     """
     column_names(samples, [*TRIAL, "time_ms", "look"])
-    p.refuse_unknown(samples.look.unique(), LOOKS, "look")
+    refuse_unknown(samples.look.unique(), LOOKS, "look")
     trial = samples.groupby(TRIAL, sort=False, dropna=False).ngroup()
     trials = samples[~trial.duplicated()].drop(columns=["time_ms", "look"]).reset_index(drop=True)
     trials = trials.astype(dict.fromkeys(trials.select_dtypes("category"), str))

@@ -1,6 +1,6 @@
 """What a chapter needs and an analysis does not: parameters, stored results and computed prose."""
 
-from .._io.prose import escape, listing
+from ..prose import escape, listing
 from .chapter import Chapter, Landmarks, start
 from .prose import direction, download, estimate, percent, say, speech_label, table
 from .stored import read_stored

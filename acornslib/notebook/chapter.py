@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import pandas as pd
 from IPython.display import Markdown, display
 
-from .._io.prose import escape, listing
 from ..errors import InputError, Notice, notify
-from ..options import Design, changed, sort_options
+from ..experiments.options import Design, changed, sort_options
+from ..prose import escape, listing
 from . import stored
 from .parameters import Limits, as_settings, read_parameters
 from .prose import say, speech_heading, speech_label
@@ -23,7 +23,7 @@ from .recipes import Recipe
 from .renderer import enable_renderer
 
 if TYPE_CHECKING:
-    from ..speech.counts import Speech
+    from ..experiments.speech import Speech
 
 
 class Landmarks(NamedTuple):
@@ -49,7 +49,7 @@ class Landmarks(NamedTuple):
 
 
 def _blocks(speech: "Speech", design: Design) -> pd.DataFrame:
-    from ..experiment.schedule import speaker_blocks  # a chapter on tables loads no audio code
+    from ..experiments.order import speaker_blocks  # a chapter on tables loads no audio code
 
     return speaker_blocks(speech, condition=design)
 

@@ -12,10 +12,10 @@ import re
 from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from .._io import parameters as p
-from .._io.files import is_file
+from .. import checks
 from ..errors import InputError, refuse, suggest
-from ..options import OPTIONS
+from ..experiments.options import OPTIONS
+from ..files.disk import is_file
 
 MARK = "# Parameters"  # papermill starts the cell that it injects with this, and so do we
 LIMITS = {"n_seeds": (1, 10_000), "seed": (0, 10**9), "theta_abs": (0, 1), "theta_rel": (0, 1)}
@@ -92,27 +92,30 @@ def _declared_and_injected() -> tuple[dict[str, Declaration], list[str]]:
 
 
 def _text(value: Any) -> str:
-    return p.path(value) if is_file(value) else p.text(value)
+    return checks.path(value) if is_file(value) else checks.text(value)
 
 
-def _list_of(convert: p.Converter, length: int | None = None) -> p.Converter:
+def _list_of(convert: checks.Converter, length: int | None = None) -> checks.Converter:
     """A file's name is one item, whatever commas it holds."""
-    return lambda value: list(p.several(convert, length)([value] if is_file(value) else value))
+    return lambda value: list(checks.several(convert, length)([value] if is_file(value) else value))
 
 
-def _mapping_of(convert: p.Converter) -> p.Converter:
-    return lambda value: dict(p.pairs(convert)(value))
+def _mapping_of(convert: checks.Converter) -> checks.Converter:
+    return lambda value: dict(checks.pairs(convert)(value))
 
 
 def _unchanged(value: Any) -> Any:
     return value
 
 
-def _converter(declaration: Declaration, limits: tuple[float, float] | None) -> p.Converter:
+def _converter(declaration: Declaration, limits: tuple[float, float] | None) -> checks.Converter:
     low, high = limits or (-math.inf, math.inf)
-    number, whole = p.number(low, high), p.whole(int(max(low, -(10**9))), int(min(high, 10**9)))
+    number, whole = (
+        checks.number(low, high),
+        checks.whole(int(max(low, -(10**9))), int(min(high, 10**9))),
+    )
     converters = {
-        "bool": p.flag,
+        "bool": checks.flag,
         "int": whole,
         "float": number,
         "str": _text,
@@ -122,18 +125,18 @@ def _converter(declaration: Declaration, limits: tuple[float, float] | None) -> 
         "list[str]": _list_of(_text),
         "tuple[float, float]": _list_of(number, length=2),
         "dict": _mapping_of(_unchanged),
-        "dict[str, str]": _mapping_of(p.text),
+        "dict[str, str]": _mapping_of(checks.text),
     }
     if declaration.annotation not in converters:
         return _unchanged
     convert = converters[declaration.annotation]
-    return p.optional(convert) if declaration.is_optional else convert
+    return checks.optional(convert) if declaration.is_optional else convert
 
 
 def _slips(
     declared: Mapping[str, Declaration],
     values: Mapping[str, Any],
-    converters: Mapping[str, p.Converter],
+    converters: Mapping[str, checks.Converter],
     takes: Sequence[str],
 ) -> Iterator[str]:
     """A reader may add variables of her own. Find those that were surely meant as parameters."""
@@ -176,13 +179,13 @@ def read_parameters(
     values, faults = {}, list(_slips(declared, namespace, converters, takes))
     for name in [*declared, *injected]:
         try:
-            values[name] = p.checked(name, namespace[name], converters[name])
+            values[name] = checks.checked(name, namespace[name], converters[name])
         except InputError as error:
             faults.append(str(error))
     refuse(faults)
 
     others = (values.get("options") or {}) if takes else {}
-    p.refuse_unknown(others, takes, "option")
+    checks.refuse_unknown(others, takes, "option")
     # An option that is declared at its default must not outweigh a named learner's own value.
     edited = [name for name in declared if name in takes and values[name] != OPTIONS[name].default]
     options = {name: values[name] for name in edited} | others

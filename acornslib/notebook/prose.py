@@ -12,10 +12,10 @@ from typing import Any
 import pandas as pd
 from IPython.display import HTML, Markdown
 
-from .._io.prose import decimal, escape
-from .._io.tables import as_csv
 from ..errors import InputError
-from ..scoring import is_proportion
+from ..files.tables import as_csv
+from ..prose import decimal, escape
+from ..scores.scoring import is_proportion
 
 MAX_TABLE_ROWS = 500
 

@@ -17,10 +17,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._io.cache import digest, source_digest
-from .._io.files import is_file, shipped
-from .._io.parameters import Checked
-from ..options import changed
+from ..checks import Checked
+from ..experiments.options import changed
+from ..files.cache import digest, source_digest
+from ..files.disk import is_file, shipped
 
 PACKAGE = Path(__file__).parents[1]
 
@@ -134,7 +134,7 @@ class Recipe:
         """Fingerprint each file that is named, a manifest's recordings and the shipped corpus."""
         files = {word: [Path(word)] for word in self._words if "." in word and is_file(word)}
         for manifest in files.keys() & set(self._corpora):
-            from ..corpora import load_corpus  # a chapter on tables loads no audio code
+            from ..files.corpora import load_corpus  # a chapter on tables loads no audio code
 
             files[manifest] = sorted(load_corpus(manifest).files)
         if "synthetic" in self._words:

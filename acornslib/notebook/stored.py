@@ -12,11 +12,11 @@ from typing import Any
 
 import pandas as pd
 
-from .._io.files import shipped, write_json
-from .._io.parameters import refuse_unknown
-from .._io.tables import write_table
+from ..checks import refuse_unknown
 from ..errors import notify
-from ..options import OPTIONS
+from ..experiments.options import OPTIONS
+from ..files.disk import shipped, write_json
+from ..files.tables import write_table
 from .recipes import Recipe, file_digest, library_digest
 
 FORMAT_VERSION = 2

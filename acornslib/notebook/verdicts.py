@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from IPython.display import Markdown
 
-from .._io.prose import escape, listing
+from ..prose import escape, listing
 from .prose import estimate, say, speech_heading, table
 from .stored import command, read_stored
 

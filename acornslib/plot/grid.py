@@ -6,9 +6,9 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from .._io import parameters as p
-from .._io.tables import column_names, require_numbers
+from ..checks import checked, one_of
 from ..errors import InputError
+from ..files.tables import column_names, require_numbers
 from . import layout
 from .layout import Chart
 from .source import as_title, chart_of, label
@@ -76,7 +76,7 @@ def matrix(
     are_shares = values.dropna().between(0, 1).all()
     if unit is None:
         unit = "%" if are_shares else ""
-    p.checked("unit", unit, p.one_of("%", "points", ""))
+    checked("unit", unit, one_of("%", "points", ""))
     top = darkest or (1.0 if unit and are_shares else float(values.max()))
     domain = [min(0.0, float(values.min())), top]
     charts = {name: _heat_map(each, value, unit, domain) for name, each in panels.items()}

@@ -7,9 +7,9 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from .._io import parameters as p
-from .._io.tables import column_names
+from ..checks import checked, whole
 from ..errors import InputError
+from ..files.tables import column_names
 from .source import Source, is_numeric
 from .style import GREY, INK
 
@@ -59,7 +59,7 @@ def arrange(charts: Mapping[str, alt.LayerChart], columns: int, height: int | No
     """Set titled panels side by side. The book puts them one below another on a phone."""
     if list(charts) == [""]:
         return charts[""]
-    columns = min(p.checked("columns", columns, p.whole(1, 12)), len(charts))
+    columns = min(checked("columns", columns, whole(1, 12)), len(charts))
     size = {"width": max(150, 540 // columns), **({"height": height} if height else {})}
     small: Any = {"fontSize": 12, "anchor": "start", "frame": "group", "limit": 300}
     panels = [

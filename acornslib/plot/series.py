@@ -7,7 +7,7 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from .._io.tables import column_names
+from ..files.tables import column_names
 from . import layout
 from .layout import Chart
 from .source import Limits, Measure, Source, is_numeric, label

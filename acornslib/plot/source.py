@@ -8,10 +8,10 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from .._io import parameters as p
-from .._io.tables import column_names, require_numbers
+from ..checks import checked, number, one_of, several
 from ..errors import InputError, notify
-from ..scoring import RULES, is_proportion
+from ..files.tables import column_names, require_numbers
+from ..scores.scoring import RULES, is_proportion
 from . import style
 from .style import GREY, INK, Palette
 
@@ -137,7 +137,7 @@ class Source:
 
     def _checked(self, column: str, ends: Sequence[float]) -> tuple[float, float]:
         require_numbers(self.table, column)
-        low, high = p.checked(f"The limits of {column}", ends, p.several(p.number(), length=2))
+        low, high = checked(f"The limits of {column}", ends, several(number(), length=2))
         if low >= high:
             raise InputError(
                 f"The limits of {column} run from {low:g} to {high:g}. They must rise."
@@ -180,7 +180,7 @@ class Source:
         """Make an axis that holds every value and interval, and the levels in `also`."""
         if unit is None:
             unit = "%" if is_proportion(self.table[value]) or self._is_accuracy(value) else ""
-        p.checked("unit", unit, p.one_of("%", "points", ""))
+        checked("unit", unit, one_of("%", "points", ""))
         if value in self.limits:
             return Measure(self.field(value), self.title(value), unit, self.limits[value], True)
         if unit == "%" and self.table[value].dropna().between(0, 1).all():
@@ -211,7 +211,7 @@ class Source:
 
     def chances(self, rows: pd.DataFrame, given: float | None) -> list[float]:
         if given is not None:
-            return [p.checked("chance", given, p.number())]
+            return [checked("chance", given, number())]
         has_column = "chance" in rows and is_numeric(rows["chance"])
         return rows["chance"].dropna().round(6).unique().tolist() if has_column else []
 

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from .._io import parameters as p
-from .._io.tables import require_numbers
+from ..checks import checked, number, whole
 from ..errors import InputError
-from ..units import Over, notify_of_left_out, sides_of, with_levels, with_units
+from ..files.tables import require_numbers
+from ..scores.units import Over, notify_of_left_out, sides_of, with_levels, with_units
 from .means import unit_means
 
 _BATCH = 500  # permutations at a time
@@ -123,9 +123,9 @@ def cluster_test(
        start  end   sum_t      p  n        test
     0    200  300  46.188  0.008  8  one-sample
     """
-    alpha = p.checked("alpha", alpha, p.number(1e-6, 0.5))
-    n_resamples = p.checked("n_resamples", n_resamples, p.whole(100, 1_000_000))
-    seed = p.checked("seed", seed, p.whole(0, 2**32))
+    alpha = checked("alpha", alpha, number(1e-6, 0.5))
+    n_resamples = checked("n_resamples", n_resamples, whole(100, 1_000_000))
+    seed = checked("seed", seed, whole(0, 2**32))
     table, units = with_units(table, over, *[between] if between else [])
     require_numbers(table, time)
     if (between is None) == (chance is None) or (between is None) != (levels is None):
@@ -141,7 +141,10 @@ def cluster_test(
         return means.reindex(columns=times).dropna(how="all")
 
     if between is None or levels is None:
-        name, groups = "one-sample", [by_time(table) - p.checked("chance", chance, p.number())]
+        name, groups = (
+            "one-sample",
+            [by_time(table) - checked("chance", chance, number())],
+        )
     else:
         table, levels = with_levels(table, between, levels)
         first, second = (by_time(table[table[between] == level]) for level in levels)

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from .._io import parameters as p
+from ..checks import checked, number
 from ..errors import InputError, suggest
-from ..units import Over, sides_of, with_levels, with_units
+from ..scores.units import Over, sides_of, with_levels, with_units
 from .means import unit_means
 
 _LEAST_UNITS = 4  # in each group, since one is left out and a spread must remain
@@ -78,7 +78,7 @@ def effect_gaps(
         A row for each other rule, with `by`, `gap`, `low`, `high` and `n`. With under four units in
         a group, or where a rule shows an effect with no spread, there is no interval.
     """
-    level = p.checked("level", level, p.number(0.01, 0.9999))
+    level = checked("level", level, number(0.01, 0.9999))
     table, over = with_units(table, over, by, between)
     table, levels = with_levels(table, between, levels)
     if against not in (rules := table[by].unique().tolist()):

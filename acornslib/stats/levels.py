@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import pearsonr
 
-from ..units import NO_SPREAD
+from ..scores.units import NO_SPREAD
 from .means import contrast, holm
 
 _LEAST_CORRELATED = 4  # units; fewer give no interval

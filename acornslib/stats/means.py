@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy import special, stats
 
-from .._io import parameters as p
-from .._io.tables import column_names, require_numbers
+from ..checks import checked, number, optional
 from ..errors import InputError, notify, refuse
-from ..units import (
+from ..files.tables import column_names, require_numbers
+from ..scores.units import (
     LEAST_GROUP,
     NO_SPREAD,
     Over,
@@ -81,7 +81,7 @@ def mean_ci(
        crisp   low  high  n
     0    0.6  0.35  0.85  3
     """
-    level = p.checked("level", level, p.number(0.01, 0.9999))
+    level = checked("level", level, number(0.01, 0.9999))
     by = column_names(table, by)
     _refuse_clashes([value, *by], ["low", "high", "n"])
     table, over = with_units(table, over, *by)
@@ -181,13 +181,13 @@ def contrast(
        difference   low  high     t     p    d  n    test
     0         0.2 -0.05  0.45  3.46  0.07  2.0  3  paired
     """
-    level = p.checked("level", level, p.number(0.01, 0.9999))
+    level = checked("level", level, number(0.01, 0.9999))
     by = column_names(table, by)
     columns = _CONTRAST + _DESCRIPTION * describe
     _refuse_clashes(by, columns)
     if (between is None) == (chance is None) or (between is None) != (levels is None):
         raise InputError("Give between and levels, to compare two conditions; or else chance.")
-    chance = p.checked("chance", chance, p.optional(p.number()))
+    chance = checked("chance", chance, optional(number()))
     conditions = [between] if between else []
     table, over = with_units(table, over, *by, *conditions)
     if between:

@@ -13,10 +13,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from .._io import parameters as p
-from .._io.tables import column_names, require_numbers
+from .. import checks
 from ..errors import InputError, notify, refuse, suggest
-from ..units import Over, with_units
+from ..files.tables import column_names, require_numbers
+from ..scores.units import Over, with_units
 
 THESE, ALL = "these", "all"
 _VALUES, _GAPS = ["value", "low", "high"], ["gap_value", "gap_low", "gap_high"]
@@ -121,7 +121,7 @@ def _summary(results: Sequence[_Result], level: float, has_gaps: bool) -> pd.Dat
 
 
 def _check_statistic(statistic: str, n_columns: int) -> None:
-    p.refuse_unknown([statistic], _STATISTICS, "statistic")
+    checks.refuse_unknown([statistic], _STATISTICS, "statistic")
     if (statistic in _OF_ONE_COLUMN) != (n_columns == 1):
         needed = "one column" if statistic in _OF_ONE_COLUMN else "two or more columns"
         raise InputError(f"The statistic {statistic} takes {needed}, not {n_columns}.")
@@ -187,9 +187,9 @@ def bootstrap(
        value  low  high  n  n_rows  n_groups
     0    0.5  0.0   1.0  4       8         1
     """
-    n_resamples = p.checked("n_resamples", n_resamples, p.whole(100, 1_000_000))
-    level = p.checked("level", level, p.number(0.01, 0.9999))
-    rng = np.random.default_rng(p.checked("seed", seed, p.whole(0, 2**32)))
+    n_resamples = checks.checked("n_resamples", n_resamples, checks.whole(100, 1_000_000))
+    level = checks.checked("level", level, checks.number(0.01, 0.9999))
+    rng = np.random.default_rng(checks.checked("seed", seed, checks.whole(0, 2**32)))
     columns = column_names(table, columns)
     labels = column_names(table, [name for name in (within, by) if name is not None])
     table, over = with_units(table, over, *labels)

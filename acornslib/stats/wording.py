@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from .._io.prose import decimal, escape
+from ..prose import decimal, escape
 
 FOR_THESE_WORDS = "significant for these words"
 

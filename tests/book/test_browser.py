@@ -16,7 +16,7 @@ import pytest
 import yaml
 
 from acornslib._book.build import copy_sources, render_html
-from acornslib._io.files import shipped
+from acornslib.files.disk import shipped
 from acornslib.notebook import read_stored
 
 from .conftest import DESKTOP, PHONE, wait_for_charts

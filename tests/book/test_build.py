@@ -12,7 +12,7 @@ import pytest
 
 from acornslib import InputError
 from acornslib._book import build
-from acornslib._io.files import shipped
+from acornslib.files.disk import shipped
 
 from ..notebooks import outputs
 

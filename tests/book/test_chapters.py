@@ -19,7 +19,7 @@ from acornslib import InputError
 from acornslib._book.build import execute
 from acornslib._book.export import save_charts
 from acornslib._book.outputs import differences
-from acornslib._io.files import shipped
+from acornslib.files.disk import shipped
 from acornslib.notebook.renderer import VEGA
 from acornslib.notebook.stored import UNCHECKED
 

@@ -16,9 +16,9 @@ from bs4 import BeautifulSoup
 from praatio import textgrid
 
 from acornslib import load_corpus
-from acornslib._io.files import shipped
-from acornslib._io.tables import select
-from acornslib.corpora.audio import ClipReader
+from acornslib.files.corpora.audio import ClipReader
+from acornslib.files.disk import shipped
+from acornslib.files.tables import select
 
 from ..conftest import needs, write_ichart
 

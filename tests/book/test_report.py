@@ -15,8 +15,8 @@ from bs4 import BeautifulSoup
 
 from acornslib import InputError
 from acornslib._book.build import execute
-from acornslib._io.files import shipped
 from acornslib.cli import main
+from acornslib.files.disk import shipped
 
 from ..conftest import write_ichart
 from ..notebooks import NOTEBOOKS, code_cells, outputs

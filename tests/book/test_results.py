@@ -7,7 +7,7 @@ from scipy import stats
 
 from acornslib import Looks, Settings, Study, load_corpus
 from acornslib._book.results import storing_chapters
-from acornslib._io.files import shipped
+from acornslib.files.disk import shipped
 from acornslib.notebook import read_stored
 from acornslib.notebook.stored import has_todays_inputs
 

@@ -52,9 +52,9 @@ def makes_the_same_codebooks():
     """Where k-means gives the shipped labels again, it gives every other stored codebook too."""
     code = """
 from acornslib import FrontEnd
-from acornslib._io.files import read_bundle
-from acornslib.corpora import synthetic
-from acornslib.speech.encoding import label_audio
+from acornslib.files.disk import read_bundle
+from acornslib.files.corpora import synthetic
+from acornslib.experiments.encoding import label_audio
 fresh, shipped = label_audio(synthetic.load(), FrontEnd(), None), read_bundle(synthetic.LABELS)
 print((fresh["labels"] == shipped["labels"]).all())
 """

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from acornslib import Design, FrontEnd, Settings, read_activations
-from acornslib.options import OPTIONS, sort_options
+from acornslib.experiments.options import OPTIONS, sort_options
 
 from ..conftest import needs, python
 from ..notebooks import NOTEBOOKS, code_cells
@@ -82,7 +82,7 @@ def loaded_by(code):
 
 def test_help_loads_no_numerical_code():
     assert not {"numpy", "pandas", "yaml"} & loaded_by(
-        "import acornslib._io.parameters; from acornslib.cli import make_parser; make_parser()"
+        "import acornslib.checks; from acornslib.cli import make_parser; make_parser()"
     )
 
 
@@ -104,7 +104,7 @@ def test_a_second_run_pays_for_no_compilation_decoding_or_k_means(acorns):
     acorns(*command)
     modules = loaded_by(
         "import soundfile; soundfile.SoundFile.__init__ = None\n"
-        "from acornslib import cli; from acornslib.learners import kernels\n"
+        "from acornslib import cli; from acornslib.experiments.learners import kernels\n"
         f"assert cli.main({[*command, '--seed', '1']}) == 0\n"
         "assert not any(k.stats.cache_misses for k in (kernels.learn, kernels.respond, "
         "kernels.fold))"

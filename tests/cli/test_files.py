@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from acornslib import errors
-from acornslib._io.cache import cache_entries
+from acornslib.files.cache import cache_entries
 
 from ..conftest import load
 

@@ -9,8 +9,8 @@ import pytest
 import yaml
 
 from acornslib._book.build import render_html
-from acornslib._io.files import shipped
-from acornslib.corpora import importers
+from acornslib.files.corpora import importers
+from acornslib.files.disk import shipped
 
 TABLE = 'x,who,keyword,act_a,act_b\n500,a\x07,a,0.25,2\n"1,000",a\x07,a,3,2\n'
 

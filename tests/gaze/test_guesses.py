@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from acornslib import InputError, Notice, read_gaze
-from acornslib._io.files import shipped
+from acornslib.files.disk import shipped
 from acornslib.gaze.files.labels import DECISIONS
 
 pytestmark = pytest.mark.filterwarnings("ignore::acornslib.Notice")

@@ -8,7 +8,7 @@ import pytest
 import xlwt
 
 from acornslib import InputError, Notice, read_activations, read_gaze, read_looks, score
-from acornslib._io import pieces
+from acornslib.files import pieces
 from acornslib.gaze.files import sources
 
 pytestmark = pytest.mark.filterwarnings("ignore::acornslib.Notice")

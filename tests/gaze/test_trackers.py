@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from acornslib import InputError, read_gaze
-from acornslib._io import pieces
+from acornslib.files import pieces
 
 pytestmark = pytest.mark.filterwarnings("ignore::acornslib.Notice")
 

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from acornslib import notebook
-from acornslib.claims.checks import VERDICTS
+from acornslib.experiments.claims.checks import VERDICTS
 from acornslib.notebook.verdicts import SYMBOLS
 
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..._io.cells import MISSING, TRUTHS, Table, fold, recode
-from ..._io.headers import find_column
 from ...errors import InputError, refuse, some_of, suggest
+from ...files.cells import MISSING, TRUTHS, Table, fold, recode
+from ...files.headers import find_column
 from ..options import LOOKS, SampleOptions
 from ..samples import DISTRACTOR, OTHER, TARGET
 from .labels import PICTURE

@@ -8,8 +8,8 @@ import re
 import numpy as np
 import pandas as pd
 
-from ..._io.cells import Table
 from ...errors import InputError, notify, some_of
+from ...files.cells import Table
 from ..options import unit_ms
 from ..samples import Samples
 

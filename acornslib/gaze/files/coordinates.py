@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from ..._io.cells import Table, recode, same_name
-from ..._io.stacks import Stack
-from ..._io.tables import require_columns
 from ...errors import InputError, notify, refuse
+from ...files.cells import Table, recode, same_name
+from ...files.stacks import Stack
+from ...files.tables import require_columns
 from ..options import SampleOptions
 from .layouts import AREA
 

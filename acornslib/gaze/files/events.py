@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from ..._io.headers import find_column
-from ..._io.stacks import Stack
 from ...errors import notify
+from ...files.headers import find_column
+from ...files.stacks import Stack
 from ..options import SampleOptions
 
 _HEAD_ROWS = 1000

@@ -10,11 +10,11 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from ..._io import frames
-from ..._io.cells import MISSING, Table, fold, recode
-from ..._io.headers import find_column
-from ..._io.stacks import Stack
 from ...errors import InputError, notify, refuse, some_of, suggest
+from ...files import frames
+from ...files.cells import MISSING, Table, fold, recode
+from ...files.headers import find_column
+from ...files.stacks import Stack
 from ..options import LOOKS, SampleOptions, unit_ms
 from ..samples import NO_DATA, Samples
 from .clocks import rates

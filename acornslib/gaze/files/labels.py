@@ -8,8 +8,8 @@ import re
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from ..._io.cells import MISSING
-from ..._io.headers import header_key
+from ...files.cells import MISSING
+from ...files.headers import header_key
 
 PICTURE = "picture"  # the target in some trials, and perhaps the distractor in others
 NO_AREA = "no area"  # neither picture where the eyes were found, and else missing

@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from ..._io.cells import Table
-from ..._io.headers import find_column, header_key
+from ...files.cells import Table
+from ...files.headers import find_column, header_key
 from ..options import SampleOptions
 from ..samples import ABOUT
 

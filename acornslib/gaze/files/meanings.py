@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping
 import numpy as np
 import pandas as pd
 
-from ..._io.cells import MISSING, Table, bare, fold
 from ...errors import InputError, notify, refuse, some_of, suggest
+from ...files.cells import MISSING, Table, bare, fold
 from ..options import LOOKS, SampleOptions
 from ..samples import NO_DATA
 from .areas import Labels, find_labels, mirrored, no_target, spellings_of_sides

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from ..._io.stacks import Stack
 from ...errors import InputError, notify, refuse, some_of
+from ...files.stacks import Stack
 from ..options import FRAME_MS, LEAST_ONSET_MS, SampleOptions, unit_ms
 from ..samples import Samples
 from .clocks import named_unit, times_in

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..._io.cells import MISSING, Table, recode, same_name
-from ..._io.headers import find_column
-from ..._io.stacks import Stack
 from ...errors import InputError, notify, refuse, suggest
+from ...files.cells import MISSING, Table, recode, same_name
+from ...files.headers import find_column
+from ...files.stacks import Stack
 from ..options import SampleOptions, unit_ms
 from ..samples import ABOUT, TRIAL, Samples
 from .clocks import times_in

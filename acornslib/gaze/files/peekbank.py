@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..._io import parameters as p
-from ..._io.download import Source, fetch
+from ...checks import refuse_unknown
+from ...files.download import Source, fetch
 from ..samples import Samples
 from .clocks import PEEKBANK_STEP_MS
 
@@ -58,7 +58,7 @@ def datasets_in(source: str) -> list[str] | None:
     known = [Path(file).stem for file in sources() if file.startswith("datasets/")]
     if not colon:
         return known
-    p.refuse_unknown([name], known, "Peekbank dataset")
+    refuse_unknown([name], known, "Peekbank dataset")
     return [name]
 
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..._io import parameters as p
-from ..._io.names import stacked, tidied
+from ...checks import refuse_unknown
 from ...errors import InputError, notify, once_for_all, progress, refuse, some_of
-from ...units import unit_names
+from ...files.names import stacked, tidied
+from ...scores.units import unit_names
 from .. import exclusions
 from ..exclusions import Reason, Step
 from ..options import Gaze, SampleOptions
@@ -86,7 +86,7 @@ def _reasons(
 
 def read_recording(gaze: Gaze, options: SampleOptions) -> Recording:
     """Read every source, exclude what is to go, and count the rest from the word's onset."""
-    p.refuse_unknown(options.columns, layouts.ROLES, "role for a column")
+    refuse_unknown(options.columns, layouts.ROLES, "role for a column")
     coordinates.check_options(options)
     sources = listed(gaze)
     names = ["The DataFrame" if isinstance(x, pd.DataFrame) else str(x) for x in sources]

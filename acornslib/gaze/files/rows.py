@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..._io.stacks import Stack
 from ...errors import InputError, notify, refuse
+from ...files.stacks import Stack
 from ..options import unit_ms
 from ..samples import Samples
 from .clocks import PEEKBANK_STEP_MS, named_unit, rates, refuse_looks, refuse_odd_rates, times_in

@@ -15,11 +15,11 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import union_categoricals
 
-from ..._io.cells import MISSING, Origin, same_name
-from ..._io.headers import find_column
-from ..._io.stacks import Stack
-from ..._io.tables import read_table, table_of
 from ...errors import InputError, Notice, notify, refuse, some_of
+from ...files.cells import MISSING, Origin, same_name
+from ...files.headers import find_column
+from ...files.stacks import Stack
+from ...files.tables import read_table, table_of
 from ..options import SampleOptions, Source
 from .layouts import DESCRIBING, HINTS, Layout, names_people
 from .parts import first_rows, number_groups

@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ..._io import download, stacks
-from ..._io.cells import Table
-from ..._io.files import expanded
-from ..._io.stacks import Stack
-from ..._io.tables import read_table, table_of
 from ...errors import InputError
+from ...files import download, stacks
+from ...files.cells import Table
+from ...files.disk import expanded
+from ...files.stacks import Stack
+from ...files.tables import read_table, table_of
 from ..options import Gaze, SampleOptions, Source
 from . import icharts, layouts, peekbank, tracker
 from .layouts import DATASET, FILE, ICHART, Layout
@@ -54,7 +54,7 @@ def _known(options: SampleOptions) -> list[str]:
 
 def _tables(source: Source, options: SampleOptions) -> Iterator[Table]:
     """Read a source whole, or a long file piece by piece."""
-    from ..._io import pieces  # its libraries are slow to import
+    from ...files import pieces  # its libraries are slow to import
 
     if isinstance(source, pd.DataFrame):
         yield table_of(source, _known(options))
@@ -73,7 +73,7 @@ def _tables(source: Source, options: SampleOptions) -> Iterator[Table]:
 
 def _files(sources: Sequence[Source], options: SampleOptions) -> Iterator[tuple[Stack, bool]]:
     """Give each table, and whether it is a file's. iCharts with one header are parsed at once."""
-    from ..._io import pieces
+    from ...files import pieces
 
     def chart_of(source: Source) -> list[bytes]:
         is_one_of_many = len(sources) > 1 and not isinstance(source, pd.DataFrame)

@@ -11,10 +11,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ..._io.cells import Table
-from ..._io.stacks import Stack
-from ..._io.tables import require_columns
 from ...errors import InputError, refuse, some_of
+from ...files.cells import Table
+from ...files.stacks import Stack
+from ...files.tables import require_columns
 from ..options import SampleOptions
 from . import coordinates, onsets
 from .clocks import times_in

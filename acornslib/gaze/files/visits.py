@@ -6,8 +6,8 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 
-from ..._io.cells import fold
 from ...errors import InputError, notify, some_of
+from ...files.cells import fold
 from ..options import SampleOptions
 from ..samples import TRIAL
 

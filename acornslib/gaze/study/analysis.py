@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 
 from ... import stats
-from ..._io.cells import Table
-from ..._io.prose import listing
-from ...analyses import compare, onset_contingent, time_course
 from ...errors import Notice, notify, refuse
-from ...scoring import score
+from ...files.cells import Table
+from ...prose import listing
+from ...scores.scoring import score
+from ...scores.units import find_columns, n_apart
+from ...stats.analyses import compare, onset_contingent, time_course
 from ...stats.levels import correlate, describe
-from ...units import find_columns, n_apart
 from ..looks import Looks
 from ..options import Gaze, Reading, Window
 from ..rules import score_trials

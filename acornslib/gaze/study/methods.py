@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ... import __version__
-from ..._io.prose import counted, escape, listing, paragraphs
+from ...prose import counted, escape, listing, paragraphs
 from .results import TOGETHER, Paper, is_in, span
 
 _RULES = {

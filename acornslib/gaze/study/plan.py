@@ -5,34 +5,34 @@ from dataclasses import dataclass, fields
 from functools import cached_property, partial
 from typing import Any
 
-from ..._io import parameters as p
+from ...checks import Checked, flag, number, one_of, option, optional, refuse_unknown, several, text
 from ...errors import InputError
-from ...scoring import COLUMNS
+from ...scores.scoring import COLUMNS
 from ..options import Reading, window
 from ..rules import Rule, find_rules
 
-_option = partial(p.option, doc="")  # the manual's page on studies explains each
-_names = p.optional(p.several(p.text))
+_option = partial(option, doc="")  # the manual's page on studies explains each
+_names = optional(several(text))
 
 
 @dataclass(frozen=True)
-class Plan(p.Checked):
+class Plan(Checked):
     window_ms: tuple[float, float] = _option((300.0, 1800.0), window)
-    between: str = _option("condition", p.text)
+    between: str = _option("condition", text)
     levels: tuple[str, ...] | None = _option(None, _names)
     labels: tuple[str, ...] | None = _option(None, _names)
     correlate: tuple[str, ...] | None = _option(None, _names)
-    unit: str | None = _option(None, p.optional(p.text))
-    paired: bool | None = _option(None, p.optional(p.flag))
+    unit: str | None = _option(None, optional(text))
+    paired: bool | None = _option(None, optional(flag))
     rule: Any = _option("fuzzy", lambda rule: rule)  # noqa: RUF009
-    rules: tuple[str | Rule, ...] | None = _option(None, p.optional(p.several(lambda rule: rule)))
-    theta_abs: float = _option(0.7, p.number(0, 1))
-    rt_measure: str = _option("rt_ms", p.one_of("rt_ms", "shift_ms"))
+    rules: tuple[str | Rule, ...] | None = _option(None, optional(several(lambda rule: rule)))
+    theta_abs: float = _option(0.7, number(0, 1))
+    rt_measure: str = _option("rt_ms", one_of("rt_ms", "shift_ms"))
     rt_range_ms: tuple[float, float] = _option((400.0, 4000.0), window)
-    max_gap_ms: float | None = _option(None, p.optional(p.number(0, 60_000)))
-    bin_ms: float = _option(100.0, p.number(10, 1000))
-    alpha: float = _option(0.05, p.number(0.001, 0.5))
-    show_ids: bool = _option(False, p.flag)
+    max_gap_ms: float | None = _option(None, optional(number(0, 60_000)))
+    bin_ms: float = _option(100.0, number(10, 1000))
+    alpha: float = _option(0.05, number(0.001, 0.5))
+    show_ids: bool = _option(False, flag)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -50,7 +50,7 @@ SETTINGS = tuple(field.name for kind in (Plan, Reading) for field in fields(kind
 
 def plan_and_reading(settings: Mapping[str, Any]) -> tuple[Plan, dict[str, Any]]:
     """Part the settings into the plan and the options of `Looks.read`. None means unset."""
-    p.refuse_unknown(settings, SETTINGS, "setting")
+    refuse_unknown(settings, SETTINGS, "setting")
     given = {name: value for name, value in settings.items() if value is not None}
     own = {field.name: given.pop(field.name) for field in fields(Plan) if field.name in given}
     if "onset_ms" not in given:

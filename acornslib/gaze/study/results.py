@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..._io.prose import counted, decimal, escape, listing, paragraphs
+from ...prose import counted, decimal, escape, listing, paragraphs
 from ...stats.wording import Measure, p_text
 from ..options import Reading, Window
 from .plan import plan_and_reading

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from ..._io.headers import find_column
-from ..._io.names import tidied
-from ...analyses import named_words
 from ...errors import InputError
-from ...units import chosen_levels, find_columns, unit_names
+from ...files.headers import find_column
+from ...files.names import tidied
+from ...scores.units import chosen_levels, find_columns, unit_names
+from ...stats.analyses import named_words
 from ..looks import Looks, notify_of_exclusions
 from ..samples import TRIAL
 from .plan import Plan

@@ -1,0 +1,103 @@
+"""Encoded speech: what a front end hands to an experiment."""
+
+import functools
+import hashlib
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from ..errors import InputError, refuse
+from ..files.corpora.corpus import complete_utterances, design_faults, each_word, positions_of
+from ..model.codebooks import Codebooks
+from .options import FrontEnd
+
+
+def as_counts(matrix: Any) -> sparse.csr_array:
+    """Check a matrix of counts, and return it as the float32 CSR that the kernels take."""
+    try:
+        ready = isinstance(matrix, sparse.csr_array) and matrix.dtype == np.float32
+        counts = matrix if ready else sparse.csr_array(matrix, dtype=np.float32)
+    except (ValueError, TypeError) as error:
+        raise InputError(f"Counts must be a numeric matrix: {error}") from None
+    if counts.ndim != 2:
+        raise InputError("Counts must be a matrix, with one row for each utterance.")
+    if counts.nnz and not (counts.data.min() >= 0 and np.isfinite(counts.data.max())):
+        raise InputError("Counts must be finite and not negative.")
+    if not counts.has_canonical_format:
+        counts = counts.copy()
+        counts.sum_duplicates()
+    counts.indices, counts.indptr = sparse.safely_cast_index_arrays(counts, np.int32)
+    return counts
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Speech:
+    """Utterances and their counts. Any non-negative matrix will do, so other front ends plug in.
+
+    Attributes:
+        utterances: One row an utterance, with `speaker` and `keyword`. `utterance` and `split`
+            are made if absent. A keyword `ball|cow` names two. Other columns travel on into the
+            activations.
+        counts: SciPy CSR, in the same row order.
+        name: The corpus's name, for provenance.
+        front_end: What made the counts, if `encode` did.
+        codebooks: To pass to `encode` for another corpus. None if there was no audio.
+    """
+
+    utterances: pd.DataFrame
+    counts: sparse.csr_array
+    name: str = "speech"
+    front_end: FrontEnd | None = None
+    codebooks: Codebooks | None = None
+
+    def __post_init__(self) -> None:
+        utterances, counts = complete_utterances(self.utterances), as_counts(self.counts)
+        if len(utterances) != counts.shape[0]:
+            raise InputError(
+                f"There are {len(utterances)} utterances, but {counts.shape[0]} rows of counts."
+            )
+        test_only = not (utterances.split == "train").any()
+        refuse(fault for _, fault in design_faults(utterances, test_only))
+        object.__setattr__(self, "utterances", utterances.reset_index(drop=True))
+        object.__setattr__(self, "counts", counts)
+
+    def __repr__(self) -> str:
+        return f"<Speech {self.name!r}: {self.counts.shape[0]} x {self.counts.shape[1]} counts>"
+
+    def _is_encoded_as(self, front_end: FrontEnd | None, codebooks: Codebooks | None) -> bool:
+        """Say whether these counts mean what those of another front end's speech or model do."""
+        ours = self.codebooks
+        same_centres = not codebooks or (ours and np.array_equal(ours.centres, codebooks.centres))
+        return self.front_end == front_end and bool(same_centres)
+
+    def select(self, rows: Any) -> Self:
+        """Keep some utterances: give their positions, or true or false for each one.
+
+        >>> from acornslib import encode, load_corpus
+        >>> speech = encode(load_corpus("synthetic"))
+        >>> speech.select(speech.utterances.speaker == "B").speakers
+        ['B']
+        """
+        positions = positions_of(rows, len(self.utterances), self.name)
+        utterances = self.utterances.iloc[positions].reset_index(drop=True)
+        return replace(self, utterances=utterances, counts=self.counts[positions])
+
+    @functools.cached_property
+    def keywords(self) -> list[str]:
+        """The keywords that can be trained, in alphabetical order."""
+        return sorted(set(each_word(self.utterances.keyword[self.utterances.split == "train"])))
+
+    @functools.cached_property
+    def speakers(self) -> list[str]:
+        """The speakers, in the order in which the corpus first names them."""
+        return list(self.utterances.speaker.unique())
+
+    @functools.cached_property
+    def _digest(self) -> str:
+        content = hashlib.sha256(self.utterances.to_csv(lineterminator="\n").encode())
+        for array in (self.counts.indptr, self.counts.indices, self.counts.data):
+            content.update(array.tobytes())
+        return content.hexdigest()[:32]

@@ -1,0 +1,135 @@
+"""A model: a learner with the front end that it hears through, to keep and to ask."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from .. import __version__, checks
+from ..errors import InputError
+from ..files.corpora.audio import RATE_HZ, Clip, ClipReader
+from ..files.corpora.corpus import FrameLabels
+from ..files.disk import StrPath, read_bundle, require_version, write_bundle
+from ..files.outputs import refuse_losses
+from ..model.codebooks import Codebooks
+from ..model.features import count_pairs, mfcc_streams, seconds_needed
+from ..scores.activations import PREFIX
+from .learners.choice import new_nmf
+from .learners.compiled import Learner
+from .options import Design, FrontEnd, Settings, as_design
+from .order import make_schedule
+from .speech import Speech
+
+FORMAT_VERSION = 2  # 1 is the same, with fewer options and one keyword to each recent utterance
+
+
+@dataclass(eq=False)
+class Model:
+    """A trained learner and its front end.
+
+    Attributes:
+        learner: The `Learner`.
+        front_end: What made its counts; None for counts of your own.
+        codebooks: To pass to `encode`, for speech to go on with. None if there was no audio.
+    """
+
+    learner: Learner
+    front_end: FrontEnd | None = None
+    codebooks: Codebooks | None = None
+
+    @classmethod
+    def train(
+        cls,
+        speech: Speech,
+        *,
+        condition: str | Design = "blocked",
+        seed: int = 0,
+        settings: Settings | None = None,
+    ) -> Self:
+        """Train the learner that `run_experiment` trains, with the same arguments."""
+        model = cls(new_nmf(speech, settings, seed), speech.front_end, speech.codebooks)
+        return model.learn(speech, condition=condition, seed=seed)
+
+    def learn(self, speech: Speech, *, condition: str | Design = "blocked", seed: int = 0) -> Self:
+        """Go on training, on speech encoded with this model's codebooks. `seed` orders it."""
+        if not speech._is_encoded_as(self.front_end, self.codebooks):
+            raise InputError(
+                "This speech was encoded with another front end than the model's. "
+                "Use encode(corpus, codebooks=model.codebooks)."
+            )
+        schedule = make_schedule(speech, as_design(condition), seed)
+        self.learner.partial_fit(speech.counts[schedule.rows], schedule.keywords.tolist())
+        return self
+
+    def recognise(
+        self,
+        path: StrPath,
+        *,
+        start_s: float | None = None,
+        end_s: float | None = None,
+        channel: int | None = None,
+    ) -> pd.DataFrame:
+        """Respond to a recording, or part of one, without learning from it.
+
+        Returns:
+            One row, with `path`, `winner`, an `act_<keyword>` for each keyword, and `familiarity`.
+        """
+        if not self.codebooks:
+            raise InputError("This model was not trained on audio, so it cannot hear a recording.")
+        front_end = self.codebooks.front_end
+        clip = Clip(
+            Path(path),
+            checks.checked("start_s", start_s, checks.optional(checks.number(0, 1e9))),
+            checks.checked("end_s", end_s, checks.optional(checks.number(0, 1e9))),
+            checks.checked("channel", channel, checks.optional(checks.whole(1))),
+        )
+        with ClipReader() as reader:
+            samples = reader.read(clip)
+        if len(samples) < seconds_needed(front_end) * RATE_HZ:
+            raise InputError(f"{path} is shorter than the {seconds_needed(front_end)} s needed.")
+        frames = self.codebooks.label(mfcc_streams([samples], front_end)[0])
+        labels = FrameLabels(frames, np.array([len(frames)]), front_end.codebook_sizes)
+        counts = count_pairs(labels, front_end.lags)
+        activations, familiarity = (
+            self.learner.activations(counts),
+            self.learner.familiarity(counts),
+        )
+        keywords = self.learner.classes_.tolist()
+        row = pd.DataFrame(activations, columns=[PREFIX + keyword for keyword in keywords])
+        row.insert(0, "winner", keywords[activations.argmax()])
+        row.insert(0, "path", str(path))
+        return row.assign(familiarity=familiarity)
+
+    def save(self, path: StrPath, *, force: bool = False) -> None:
+        """Write the model whole, as a zip of JSON and NumPy arrays. It holds no pickle.
+
+        An existing file is replaced only if acornslib wrote it, or with `force`.
+        """
+        refuse_losses([path], force)
+        items = {
+            "model": {"format_version": FORMAT_VERSION, "acornslib": __version__},
+            "front_end": self.front_end and asdict(self.front_end),
+            **self.learner._state(),
+            **(self.codebooks.state() if self.codebooks else {}),
+        }
+        write_bundle(path, items, compress=True)
+
+    @classmethod
+    def load(cls, path: StrPath) -> Self:
+        """Read a saved model. It goes on exactly as if it had never been stopped."""
+        if not Path(path).is_file():
+            raise InputError(f"There is no file {path}.")
+        items = read_bundle(path)
+        try:
+            require_version(path, items["model"]["format_version"], FORMAT_VERSION)
+            return cls(
+                Learner._from_state(items),
+                items["front_end"] and FrontEnd(**items["front_end"]),
+                Codebooks.from_state(items) if "centres" in items else None,
+            )
+        except InputError:
+            raise
+        except (KeyError, TypeError, ValueError) as error:
+            raise InputError(f"{path} is not a whole saved model ({error}).") from error

@@ -1,0 +1,40 @@
+"""Corpora: the only code that reads users' recordings."""
+
+from pathlib import Path
+
+from ...errors import InputError, suggest
+from ..disk import StrPath
+from . import caregiver, fsdd, synthetic
+from .corpus import Corpus
+from .manifest import read_manifest
+
+NAMED = {
+    "synthetic": synthetic.load,
+    "caregiver-y2": caregiver.load,
+    "caregiver-y2-full": caregiver.load_full,
+    "fsdd": fsdd.load,
+}
+
+
+def load_corpus(source: StrPath, *, test_only: bool = False) -> Corpus:
+    """Load and check a corpus, listing every fault at once.
+
+    Args:
+        source: `"synthetic"` (shipped; text-to-speech), `"caregiver-y2"`, `"caregiver-y2-full"`
+            or `"fsdd"` (real speech, downloaded on first use), or the path of a manifest.
+        test_only: Make tests of all a manifest's utterances but its probes, for `test_speech`.
+
+    Returns:
+        A corpus for `encode`. Its `utterances` is a table with one row an utterance.
+
+    >>> load_corpus("synthetic").utterances.split.value_counts().to_dict()
+    {'train': 2160, 'test': 720}
+    """
+    if isinstance(source, str) and source in NAMED:
+        if test_only:
+            raise InputError(f"test_only is for manifests. {source} has a split of its own.")
+        return NAMED[source]()
+    if not Path(source).is_file():
+        hint = "" if Path(source).suffix else f" {suggest(source, NAMED)}"
+        raise InputError(f"{source} is neither a manifest's file nor a named corpus.{hint}")
+    return read_manifest(Path(source), test_only=test_only)

@@ -1,0 +1,1 @@
+"""Tables of activations: reading them, scoring them, and finding their independent units."""
