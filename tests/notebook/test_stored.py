@@ -128,7 +128,9 @@ def test_an_object_whose_state_cannot_be_seen_is_never_vouched_for():
     assert recipes.Recipe({}, first, []).uses != recipes.Recipe({}, second, []).uses
 
 
-@pytest.mark.parametrize(("file", "matters"), [("scores/activations.py", True), ("gaze/rules.py", False)])
+@pytest.mark.parametrize(
+    ("file", "matters"), [("scores/activations.py", True), ("gaze/rules.py", False)]
+)
 def test_a_change_to_the_code_behind_it_is_told_until_it_is_checked(
     computes, monkeypatch, file, matters
 ):
