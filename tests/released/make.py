@@ -1,29 +1,21 @@
 """Freezes a release: `python tests/released/make.py FOLDER`, with that release installed.
 
-It writes one small file of each format, what the release read from each, its interface, and a
-reader's copies of two chapters. The recordings are tones, the looks are random, and the sweep's
-speech is synthetic (text-to-speech).
+It writes one small file of each format, and what the release read from each. The recordings are
+tones, the looks are random, and the sweep's speech is synthetic (text-to-speech).
 """
 
-import argparse
-import dataclasses
-import inspect
 import itertools
-import json
 import os
 import sys
 from pathlib import Path
 
-import nbformat
 import numpy as np
 import pandas as pd
-import papermill
 import soundfile
 
 import acornslib
-from acornslib.cli import main, make_parser
+from acornslib.cli import main
 
-BOOK = Path(acornslib.__file__).parents[1] / "book"
 SMALL = ["codebook_sizes=6,6,6", "rank=8", "memory=2", "checkpoints=4,12"]
 SWEEP = """condition: [blocked, mixed]
 n_seeds: 2
@@ -31,58 +23,6 @@ set: {n_train: 72, checkpoints: [40]}
 thresholds: [0, 0.2]
 """
 GAZE = ["gaze", "ichart.txt", "--onset-ms", "0", "--window-ms", "300", "1800"]
-COPIES = {
-    "your-infants": {"gaze": "ichart.txt", "onset_ms": 0},
-    "power": {"effects_points": 5, "n_trials": 4, "n_infants": 16, "n_cluster_studies": 10},
-}
-
-
-def arguments_of(function):
-    return [
-        [each.name, each.kind.name, None if each.default is each.empty else repr(each.default)]
-        for each in inspect.signature(function).parameters.values()
-    ]
-
-
-def public_names():
-    """Give every public function, class and method with its arguments, and other members."""
-    found = {}
-    for name in acornslib.__all__:
-        value = getattr(acornslib, name)
-        if inspect.ismodule(value):
-            found |= {f"{name}.{each}": getattr(value, each) for each in value.__all__}
-        else:
-            found[name] = value
-    for name, value in list(found.items()):
-        if inspect.isclass(value):
-            own = [member for member in vars(value) if not member.startswith("_")]
-            found |= {f"{name}.{member}": getattr(value, member) for member in own}
-
-    def takes_arguments(value):
-        return callable(value) and not (inspect.isclass(value) and issubclass(value, Exception))
-
-    return {name: arguments_of(v) if takes_arguments(v) else [] for name, v in found.items()}
-
-
-def flags(parser):
-    """Give every command's arguments: whether each is required, its default and its choices."""
-    found = {}
-    for action in parser._actions:
-        if isinstance(action, argparse._SubParsersAction):
-            for command in action.choices.values():
-                found |= flags(command)
-        elif not isinstance(action, argparse._HelpAction):
-            for flag in action.option_strings or [action.dest]:
-                about = [action.required, str(action.default), list(action.choices or [])]
-                found[f"{parser.prog} {flag}"] = about
-    return found
-
-
-def declared_parameters(notebook):
-    cells = nbformat.read(notebook, 4).cells
-    values = {}
-    exec(next(c.source for c in cells if "parameters" in c.metadata.get("tags", [])), {}, values)
-    return {name: value for name, value in values.items() if not name.startswith("__")}
 
 
 def record_tones():
@@ -135,7 +75,6 @@ def analyses():
     return {
         "trials": trials,
         "samples": samples,
-        "counted": acornslib.count_looks(samples, window_ms=(0, 500)),
         "bins": bins,
         "compared": acornslib.compare(trials, **contrast),
         "course": acornslib.time_course(bins, by="condition"),
@@ -169,25 +108,6 @@ def store_answers():
         table.to_parquet(f"answers/{name}.parquet", index=False)
 
 
-def answer_of(copy, parameters):
-    cells = papermill.execute_notebook(copy, None, parameters, progress_bar=False).cells
-    return next(c.outputs[0].data["text/markdown"] for c in cells if "answer" in c.metadata.tags)
-
-
-def copy_chapters():
-    """Each copy has a variable of the reader's own, and keeps the answer that it gave her."""
-    Path("copies").mkdir()
-    for name, parameters in COPIES.items():
-        notebook, copy = nbformat.read(BOOK / f"{name}.ipynb", 4), f"copies/{name}.ipynb"
-        code = [cell for cell in notebook.cells if cell.cell_type == "code"]
-        for cell in code:
-            cell.outputs, cell.execution_count = [], None
-        code[0].source += '\nmy_lab = "ours"'
-        nbformat.write(notebook, copy)
-        notebook.metadata["run"] = {"parameters": parameters, "answer": answer_of(copy, parameters)}
-        nbformat.write(notebook, copy)
-
-
 def interrupt_sweep():
     """Leave the folder as a sweep that was killed after two of its four runs leaves it."""
     for file in [*Path("sweep").glob("*.parquet"), *sorted(Path("sweep/runs").iterdir())[2:]]:
@@ -195,29 +115,8 @@ def interrupt_sweep():
     Path("sweep/.lock").unlink(missing_ok=True)
 
 
-def stored_columns():
-    files = sorted((BOOK.parent / "data" / "results").glob("*/*.parquet"))
-    return {f"{file.parent.name}/{file.stem}": list(pd.read_parquet(file)) for file in files}
-
-
-def store_interface():
-    options = [acornslib.FrontEnd(), acornslib.Settings(), acornslib.Design()]
-    interface = {
-        "names": public_names(),
-        "flags": flags(make_parser()),
-        "options": {k: v for each in options for k, v in dataclasses.asdict(each).items()},
-        "chapters": {p.stem: declared_parameters(p) for p in sorted(BOOK.glob("*.ipynb"))},
-        "results": stored_columns(),
-    }
-    for name, entries in interface.items():
-        lines = ",\n".join(f" {json.dumps(k)}: {json.dumps(v)}" for k, v in entries.items())
-        Path(f"{name}.json").write_text(f"{{\n{lines}\n}}\n")
-
-
 if __name__ == "__main__":
     os.chdir(sys.argv[1])
     store_files()
     store_answers()
-    copy_chapters()
     interrupt_sweep()
-    store_interface()

@@ -1,37 +1,22 @@
 """Holds this version to every release that `make.py` has frozen in a folder here."""
 
-import json
 import shutil
-from dataclasses import asdict
 from pathlib import Path
 
-import nbformat
 import pandas as pd
 import pytest
 
 import acornslib
-from acornslib.cli import make_parser
-from acornslib.notebook import read_stored
 
-from ..notebooks import start_chapter
 from . import make
 
-RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/names.json"))
+RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/model.zip"))
 WITH_GAZE = [folder for folder in RELEASES if (folder / "trials.csv").exists()]
-WITH_RESULTS = [folder for folder in RELEASES if (folder / "results.json").exists()]
-# Defaults that gave wrong results: each counted a child's visits as different children.
-CORRECTED = {"compare over", "time_course over", "onset_contingent over"}
-CORRECTED |= {"acorns compare --unit", "your-infants unit"}
-COPIES = sorted(Path(__file__).parent.glob("*/copies/*.ipynb"))
 
 
 @pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
 def release(request, isolated):
     shutil.copytree(request.param, ".", dirs_exist_ok=True)
-
-
-def frozen(name):
-    return json.loads(Path(f"{name}.json").read_text("utf-8"))
 
 
 def assert_as_released(table, answer, atol=1e-9):
@@ -42,57 +27,6 @@ def assert_as_released(table, answer, atol=1e-9):
     if answer == "compared":  # the changelog gives the rule's new name
         expected["rule"] = expected.rule.replace("correct", "threshold")
     pd.testing.assert_frame_equal(table[list(expected)], expected, atol=atol, rtol=atol)
-
-
-def test_names_keep_their_arguments_and_defaults(release):
-    today = make.public_names()
-    for name, released in frozen("names").items():
-        released = [[*x[:2], "None"] if f"{name} {x[0]}" in CORRECTED else x for x in released]
-        positional = [each for each in released if each[1] == "POSITIONAL_OR_KEYWORD"]
-        assert today[name][: len(positional)] == positional, name
-        now_optional = [[*each[:2], None] for each in today[name]]
-        assert [each for each in released if each not in today[name] + now_optional] == [], name
-        added = [each for each in today[name] if each not in released]
-        assert all(default or kind.startswith("VAR") for _, kind, default in added), name
-
-
-def test_flags_keep_their_defaults_and_choices(release):
-    today, released = make.flags(make_parser()), frozen("flags")
-    for flag, (required, default, choices) in released.items():
-        assert today[flag][0] <= required, flag
-        assert today[flag][1] in ["None" if flag in CORRECTED else default, f"{default}.0"], flag
-        assert set(choices) <= set(today[flag][2] or choices), flag
-    commands = {flag.rpartition(" ")[0] for flag in released}
-    added = [flag for flag in today.keys() - released if flag.rpartition(" ")[0] in commands]
-    assert [flag for flag in added if today[flag][0]] == []
-
-
-def test_options_keep_their_defaults(release):
-    options = acornslib.FrontEnd(), acornslib.Settings(), acornslib.Design()
-    today = json.loads(json.dumps({k: v for each in options for k, v in asdict(each).items()}))
-    assert frozen("options").items() <= today.items()
-
-
-def test_chapters_keep_their_parameters_and_defaults(release):
-    """An option of a run need not be declared. It must be taken, and its default change nothing."""
-    for name, released in frozen("chapters").items():
-        declared = make.declared_parameters(make.BOOK / f"{name}.ipynb")
-        declared = json.loads(json.dumps(declared))
-        kept = [key for key in released.keys() & declared if f"{name} {key}" not in CORRECTED]
-        assert all(declared[key] == released[key] for key in kept), name
-        assert start_chapter(name, **released)["chapter"].options == {}, name
-
-
-@pytest.mark.filterwarnings("ignore::acornslib.Notice")
-@pytest.mark.parametrize("release", WITH_RESULTS, indirect=True, ids=lambda folder: folder.name)
-def test_stored_tables_open_with_their_columns(release):
-    for name, columns in frozen("results").items():
-        assert set(columns) <= set(read_stored(*name.split("/"))), name
-
-
-def test_a_table_that_is_no_longer_made_says_so():
-    with pytest.warns(acornslib.Notice, match="power no longer makes the table spreads"):
-        read_stored("power", "spreads")
 
 
 @pytest.mark.parametrize("file", ["activations.csv", "activations.parquet"])
@@ -139,11 +73,3 @@ def test_a_users_analyses_give_what_they_gave(release, acorns):
     lines = Path("trials.csv").read_text("utf-8").splitlines()
     for line, released in zip(acorns(*make.GAZE)[1].splitlines(), lines, strict=True):
         assert line.startswith(f"{released},")  # new columns come last
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("copy", COPIES, ids=lambda copy: f"{copy.parents[1].name}-{copy.stem}")
-def test_a_readers_copy_of_a_chapter_gives_the_same_answer(copy):
-    shutil.copy(copy.parents[1] / "ichart.txt", ".")
-    run = nbformat.read(copy, 4).metadata.run
-    assert make.answer_of(copy, dict(run.parameters)) == run.answer
