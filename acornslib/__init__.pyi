@@ -30,7 +30,6 @@ from .gaze.looks import Looks as Looks
 from .gaze.rules import score_trials as score_trials
 from .gaze.study.analysis import analyse_study as analyse_study
 from .gaze.study.record import Study as Study
-from .gaze.trials import count_looks as count_looks
 from .gaze.trials import read_gaze as read_gaze
 from .gaze.trials import read_looks as read_looks
 from .scores.activations import read_activations as read_activations

@@ -16,7 +16,7 @@ from ..errors import InputError, notify, suggest
 from ..files.headers import find_column
 from ..files.names import making_room
 from ..files.plugins import blamed, imported
-from ..scores.scoring import RULES, judge
+from ..model.rules import crisp, fuzzy, threshold
 from .looks import Looks, checked_window, require_samples, unusable, without_ends
 from .options import TableOptions, Window
 
@@ -24,22 +24,14 @@ Rule: TypeAlias = Callable[[Looks, Window], Any]
 Rules: TypeAlias = str | Rule | Sequence[str | Rule] | Mapping[str, str | Rule]
 
 
-def _samples_on_pictures(looks: Looks, window_ms: Window) -> list[pd.Series]:
-    has_a_look = looks.share(*window_ms).notna()
-    return [looks.n_samples(x, *window_ms).where(has_a_look) for x in ("target", "distractor")]
+def _on_samples(score: Callable[[np.ndarray], np.ndarray]) -> Rule:
+    """Make a rule that scores each trial's samples on the target and on the distractor."""
 
+    def rule(looks: Looks, window_ms: Window) -> np.ndarray:
+        counts = np.column_stack([looks.n_samples(x, *window_ms) for x in ("target", "distractor")])
+        return np.where(counts.any(axis=1), score(counts), np.nan)
 
-def _as_a_model_is(rule: str, theta_abs: float, looks: Looks, window_ms: Window) -> pd.Series:
-    """Score the samples on the two pictures as two activations."""
-    target, distractor = _samples_on_pictures(looks, window_ms)
-    responses = pd.DataFrame({"keyword": "a", "act_a": target, "act_b": distractor})
-    scores = judge(responses.fillna(0)).by_rule(theta_abs, 0)[rule]
-    return pd.Series(scores).where(target.notna())
-
-
-def logit(looks: Looks, window_ms: Window) -> pd.Series:
-    target, distractor = _samples_on_pictures(looks, window_ms)
-    return np.log((target + 0.5) / (distractor + 0.5))
+    return rule
 
 
 def baseline(looks: Looks, window_ms: Window) -> pd.Series:
@@ -64,9 +56,17 @@ def _reaction(column: str, looks: Looks, window_ms: Window) -> pd.Series:
 
 
 def _built_in(theta_abs: float) -> dict[str, Rule]:
-    rules: dict[str, Rule] = {x: functools.partial(_as_a_model_is, x, theta_abs) for x in RULES}
-    rules |= {"logit": logit, "baseline": baseline, "yoked": yoked}
-    return rules | {x: functools.partial(_reaction, f"{x}_ms") for x in ("rt", "shift")}
+    """Give the rules that have names. The first three are the model's."""
+    return {
+        "crisp": _on_samples(lambda n: crisp(n, target=0)),
+        "fuzzy": _on_samples(lambda n: fuzzy(n, target=0)),
+        "threshold": _on_samples(lambda n: threshold(n, target=0, theta_abs=theta_abs).correct),
+        "logit": _on_samples(lambda n: np.log((n[:, 0] + 0.5) / (n[:, 1] + 0.5))),
+        "baseline": baseline,
+        "yoked": yoked,
+        "rt": functools.partial(_reaction, "rt_ms"),
+        "shift": functools.partial(_reaction, "shift_ms"),
+    }
 
 
 def _found(rule: Any, theta_abs: float) -> tuple[str, Rule]:

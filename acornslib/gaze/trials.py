@@ -1,21 +1,18 @@
 """Files to tables in one call, each a thin wrapper of `Looks`."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
-from ..checks import refuse_unknown
 from ..errors import InputError, notify, refuse
 from ..files.names import making_room
-from ..files.tables import column_names
-from .files.clocks import rates
-from .files.recording import Recording, read_recording
-from .looks import Looks, binned, checked_window, counted, trial_table
-from .options import LOOKS, Gaze, Reading, SampleOptions, TableOptions, taking
+from .files.recording import read_recording
+from .looks import Looks, binned, trial_table
+from .options import Gaze, SampleOptions, TableOptions, taking
 from .rules import Rule, apply_rule, find_rules
-from .samples import ABOUT, TRIAL, Samples
+from .samples import ABOUT, TRIAL
 
 _OUR_COLUMNS = [*TRIAL, *ABOUT, "keyword", "candidates", "track_loss", "time_ms"]
 _OUR_COLUMNS += ["first_look", "rt_ms", "shift_ms", "gap_ms"]
@@ -94,21 +91,3 @@ def read_looks(path: Gaze, options: SampleOptions) -> pd.DataFrame:
         Text is categorical.
     """
     return Looks.read(path, **vars(options)).samples()
-
-
-def count_looks(samples: pd.DataFrame, *, window_ms: Sequence[float]) -> pd.DataFrame:
-    """Count the samples of `read_looks` within a window, and give the columns of `read_gaze`.
-
-    No trial is excluded. Before you score them, drop those in which `act_target` and
-    `act_distractor` are both 0: they would count as undecided.
-    """
-    column_names(samples, [*TRIAL, "time_ms", "look"])
-    refuse_unknown(samples.look.unique(), LOOKS, "look")
-    trial = samples.groupby(TRIAL, sort=False, dropna=False).ngroup()
-    trials = samples[~trial.duplicated()].drop(columns=["time_ms", "look"]).reset_index(drop=True)
-    trials = trials.astype(dict.fromkeys(trials.select_dtypes("category"), str))
-    order, look = np.lexsort((samples.time_ms, trial)), pd.Index(LOOKS).get_indexer(samples.look)
-    trial, time_ms = trial.to_numpy()[order], samples.time_ms.to_numpy(float)[order]
-    clocks = rates(trial, time_ms, len(trials)).assign(end_ms=np.inf)
-    recording = Recording("The DataFrame", trials, Samples(clocks, trial, time_ms, look[order]), [])
-    return counted(Looks(recording, Reading(onset_ms=0)), checked_window(window_ms))

@@ -3,7 +3,7 @@ import warnings
 import pandas as pd
 import pytest
 
-from acornslib import InputError, Notice, count_looks, read_gaze, read_looks, score
+from acornslib import InputError, Notice, read_gaze, read_looks, score
 
 from ..conftest import needs
 
@@ -218,7 +218,7 @@ def test_run_lengths_count_as_their_samples_do_without_being_expanded():
     for window in [(-25, 1), (10, 60), (25, 100), (140, 999)]:
         expected = read(PEEKBANK, window_ms=window)
         pd.testing.assert_frame_equal(read(run_lengths(PEEKBANK), window_ms=window), expected)
-        counted = count_looks(read_looks("gaze.csv", onset_ms=0), window_ms=window)
+        counted = read_gaze(read_looks("gaze.csv", onset_ms=0), onset_ms=0, window_ms=window)
         assert counted.act_target.sum() == expected.act_target.sum()
     assert counts(PEEKBANK[1:2].assign(length=10**15)) == [[40, 0, 0]]
 
