@@ -26,7 +26,7 @@ lint: install
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 
-# ONLY=name limits these four to one chapter or one benchmark.
+# ONLY=name, or ONLY="name name", limits these four to some chapters or benchmarks.
 notebooks: install
 	$(BIN)/python -m acornslib._book notebooks $(ONLY)
 	$(BIN)/acorns charts book/index.ipynb -o book/images --format svg --force
@@ -35,7 +35,7 @@ results: install
 	$(BIN)/python -m acornslib._book results $(ONLY)
 
 samples: install
-	$(PYTEST) tests/book/test_samples.py --all-samples -k "$(ONLY)"
+	$(PYTEST) tests/book/test_samples.py --samples="$(ONLY)"
 
 bench: install
 	$(BIN)/python -m benchmarks $(ONLY)

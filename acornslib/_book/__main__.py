@@ -4,7 +4,9 @@ import os
 import sys
 
 from ..checks import refuse_unknown
+from ..errors import InputError
 from ..files.disk import write_bundle
+from ..notebook.stored import refuse_outdated, stored_chapters
 from .build import execute_all, shipped_chapters
 from .results import fixed_arithmetic, remake, storing_chapters
 
@@ -20,15 +22,21 @@ def remake_labels() -> None:
 def main(what: str, *names: str) -> None:
     if what == "results":
         os.environ.update(fixed_arithmetic())
-        refuse_unknown(names, ["labels", *storing_chapters()], "stored result")
-        for name in names or storing_chapters():  # labels only on request: they move every result
+        in_order = ["labels", *storing_chapters()]
+        refuse_unknown(names, in_order, "stored result")
+        # The labels are made only on request, since they move every result.
+        for name in sorted(names, key=in_order.index) or storing_chapters():
             print(f"Computing {name}", file=sys.stderr)
             remake_labels() if name == "labels" else remake(name)
     else:
         chapters = shipped_chapters()
         refuse_unknown(names, chapters, "chapter")
+        refuse_outdated(stored_chapters())
         execute_all([chapters[name] for name in names or chapters], {})
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    try:
+        main(*sys.argv[1:])
+    except InputError as error:
+        sys.exit(str(error))

@@ -27,6 +27,7 @@ from ..experiments.order import make_schedule
 from ..files.corpora import NAMED, load_corpus
 from ..files.disk import refuse_overwrites, replacing, shipped
 from ..notebook.parameters import LIMITS
+from ..notebook.stored import refuse_outdated, stored_chapters
 from .export import require_renderer
 
 # A book of the user's own corpus. These pages link only to each other.
@@ -41,6 +42,7 @@ OWN_TOC = {
         )
     ],
 }
+OWN_STORED = ["learner"]  # whose stored tables such a book needs: the calibration of the defaults
 _MARKER = ".acorns"
 _ENCRYPTED = Config(KernelManager={"transport_encryption": "auto"} if zmq.has("curve") else {})
 
@@ -185,6 +187,7 @@ def _checked(parameters: Mapping[str, Any], output: Path) -> dict[str, Any]:
 
 def build(folder: Path, parameters: Mapping[str, Any]) -> Path:
     """Build `folder/_build/html`. Any parameter makes it a book of the replication alone."""
+    refuse_outdated(OWN_STORED if parameters else stored_chapters())
     require_renderer()
     output = folder.absolute() / "_build"
     parameters = _checked(parameters, output) if parameters else {}

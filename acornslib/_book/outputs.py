@@ -6,8 +6,6 @@ Here all words and counts must be equal, and:
 - a measured number in prose may differ by one unit in its last digit, or by 0.3 points;
 - a number in a chart's data may differ by 0.006, which is two responses in 400;
 - a chart's PNG must look the same when both are shrunk to a thumbnail.
-
-The warning that the library has changed is passed over: `make samples` is the check for that.
 """
 
 import base64
@@ -18,8 +16,6 @@ from typing import Any
 
 import numpy as np
 from PIL import Image
-
-from ..notebook.stored import UNCHECKED
 
 CHART_TOLERANCE = 0.006
 PROSE_TOLERANCE = 0.3
@@ -83,8 +79,7 @@ def _contents(outputs: Outputs) -> Iterator[tuple[str, Any]]:
     for output in outputs:
         if output.get("name") == "stdout":
             yield "stdout", output["text"]
-        if UNCHECKED not in output.get("data", {}).get("text/markdown", ""):
-            yield from sorted(output.get("data", {}).items())
+        yield from sorted(output.get("data", {}).items())
 
 
 def differences(stored_outputs: Outputs, fresh_outputs: Outputs) -> list[str]:

@@ -12,23 +12,15 @@ import numpy as np
 
 from ..files.cache import cache_folder
 from ..files.disk import shipped
-from ..notebook.stored import OUTPUT, record_of
+from ..notebook.stored import OUTPUT, upstream_chapters
 from .build import declared_parameters, execute, shipped_chapters
 
 
 def storing_chapters() -> list[str]:
-    """List them so that each follows those whose results it reads."""
+    """List the chapters that store results, each after those whose results it reads."""
     chapters = shipped_chapters().items()
     storing = [name for name, path in chapters if "recompute" in declared_parameters(path)]
-    reads = {
-        name: sorted(
-            each.partition("/")[0]
-            for table in record_of(name)["tables"].values()
-            for each in table["upstream"]
-        )
-        for name in storing
-    }
-    return list(TopologicalSorter(reads).static_order())
+    return list(TopologicalSorter({x: upstream_chapters(x) for x in storing}).static_order())
 
 
 def fixed_arithmetic() -> dict[str, str]:

@@ -10,7 +10,7 @@ import json
 import os
 import re
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
@@ -23,7 +23,7 @@ from .disk import read_bundle, write_bundle
 
 Kind = Literal["audio", "labels", "runs"]
 KINDS = get_args(Kind)
-LIBRARIES = ["numba", "numpy", "pandas", "scikit-learn", "scipy", "soundfile", "soxr"]
+LIBRARIES = ["librosa", "numba", "numpy", "pandas", "scikit-learn", "scipy", "soundfile", "soxr"]
 _READING = threading.Lock()  # NumPy parses an array's header as source code: see `cache_path`
 
 
@@ -43,26 +43,47 @@ def digest(*parts: object) -> str:
 
 
 @functools.cache
-def _imported_files(file: Path) -> list[Path]:
-    """List the files that a module imports relatively, inside its functions too."""
-    found: list[Path] = []
-    for node in ast.walk(ast.parse(file.read_bytes())):
-        if isinstance(node, ast.ImportFrom) and node.level:
-            source = file.parents[node.level - 1].joinpath(*(node.module or "").split("."))
-            for module in [source, *(source / alias.name for alias in node.names)]:
-                forms = module.with_suffix(".py"), module / "__init__.py"
-                found += filter(Path.is_file, forms)
+def _relative_imports(source: bytes) -> list[ast.ImportFrom]:
+    nodes = ast.walk(ast.parse(source))
+    return [node for node in nodes if isinstance(node, ast.ImportFrom) and node.level]
+
+
+def _imported_files(file: Path, only: str = "") -> Iterator[Path]:
+    """Yield the files behind a module's relative imports, or behind the `only` name among them."""
+    for node in _relative_imports(file.read_bytes()):
+        module = file.parents[node.level - 1].joinpath(*(node.module or "").split("."))
+        for alias in node.names:
+            if only in ("", alias.asname or alias.name) and alias.name != "__version__":
+                yield from files_behind(module, alias.name)
+
+
+def files_behind(module: Path, name: str) -> list[Path]:
+    """List the files that define a name of a module. A package may pass it on, even lazily."""
+    if module.with_suffix(".py").is_file():
+        return [module.with_suffix(".py")]
+    inside = {each.name: each for each in module.iterdir()}  # on any disk, `Model` is not `model`
+    if f"{name}.py" in inside:
+        return [inside[f"{name}.py"]]
+    passed_on = (x for file in module.glob("__init__.py*") for x in _imported_files(file, name))
+    subpackage = list(inside[name].rglob("*.py")) if name in inside else []
+    return subpackage or list(passed_on) or list(module.rglob("*.py"))
+
+
+def with_imports(
+    files: Iterable[Path], is_wanted: Callable[[Path], bool] = Path.is_file
+) -> set[Path]:
+    """Return the wanted files among these, and the wanted ones that they import in turn."""
+    found: set[Path] = set()
+    while new := set(filter(is_wanted, files)) - found:
+        found |= new
+        files = [imported for file in new for imported in _imported_files(file)]
     return found
 
 
 @functools.cache
 def source_digest(module_file: str) -> str:
-    """Fingerprint a module and all of ours that it imports, however indirectly."""
-    files, pending = set(), {Path(module_file)}
-    while pending:
-        files |= pending
-        pending = {found for file in pending for found in _imported_files(file)} - files
-    return digest(sorted(file.read_text("utf-8") for file in files))
+    """Fingerprint the text of a module, and of all of ours that it imports, however indirectly."""
+    return digest(sorted(file.read_text("utf-8") for file in with_imports([Path(module_file)])))
 
 
 @functools.cache

@@ -4,7 +4,7 @@ from ..prose import escape, listing
 from .chapter import Chapter, Landmarks, start
 from .prose import direction, download, estimate, percent, say, speech_label, table
 from .stored import read_stored
-from .verdicts import check_texts, tally, verdict_counts, verdict_table
+from .verdicts import check_texts, tally, verdict_table
 
 __all__ = [
     "Chapter",
@@ -22,6 +22,5 @@ __all__ = [
     "start",
     "table",
     "tally",
-    "verdict_counts",
     "verdict_table",
 ]

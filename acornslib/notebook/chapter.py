@@ -130,8 +130,8 @@ class Chapter:
         """Return the table that `make()` gives, from the book's store if that is up to date.
 
         It is computed afresh if `recompute` is true, or if you change `make`, any function, class
-        or value of the notebook that `make` uses, or a file that they name. The page says so
-        once, and warns if the library has changed since a stored table was checked.
+        or value of the notebook that `make` uses, a file that they name, or the library's code
+        that computes it. The page says so once.
 
         Args:
             name: What the table is stored as.
@@ -139,29 +139,46 @@ class Chapter:
             corpora: If given, `make(corpus)` is called for each. The rows then get the columns
                 `corpus`, and `speech`, which is a heading for it.
         """
-        recipe = Recipe(self._namespace, make, corpora or [])
-        recompute = self._namespace.get("recompute")
-        if not recompute and stored.is_current(self._name, name, recipe):
-            table = stored.serve(self._name, name)
-            origin = (
+        is_storing = bool(os.environ.get(stored.OUTPUT))
+        by_text = not is_storing and stored.record_of(self._name)["format_version"] == 2
+        recipe = Recipe(self._namespace, make, corpora or [], by_text)
+        is_asked_anew = is_storing or self._namespace.get("recompute")
+        if is_asked_anew or not stored.is_recorded(self._name, name, recipe):
+            changes = f" {self._changes()}" if self.options else ""
+            self._say_once(f"Results that are not stored were computed for this page.{changes}")
+            table = self._compute(make, corpora)
+        elif why := stored.why_outdated(self._name):
+            outdated = f"The stored results of {self._name} are out of date, because {why}."
+            if self._say_once(f"{outdated} So they were computed for this page."):
+                _to_terminal(f"{outdated} Computing them afresh.")
+            advice = f"\n{outdated} So they had to be computed. {stored.WITHOUT_DATA}"
+            table = self._compute(make, corpora, advice)
+        else:
+            self._say_once(
                 "This chapter's results are **stored**, except those that a change of yours "
                 f"affects. `{stored.command(self._name)}` makes them again."
             )
-        else:
-            try:
-                table = _joined(make()) if corpora is None else _for_each(make, corpora)
-            except InputError as error:
-                error.args = (as_settings(str(error), self._namespace),)
-                raise
-            table = stored.store_if_asked(self._name, name, table, recipe)
-            changes = f" {self._changes()}" if self.options else ""
-            origin = f"Results that are not stored were computed for this page.{changes}"
-        if origin not in self._origins:
-            self._origins.add(origin)
-            display(say(f"<small>{origin}</small>"))
+            table = pd.read_parquet(stored.table_file(f"{self._name}/{name}"))
+        if is_storing:
+            table = stored.store(self._name, name, table, recipe)
         if corpora is not None and len(table):
             return table.assign(speech=table.corpus.map(speech_heading))
         return table
+
+    def _say_once(self, origin: str) -> bool:
+        """Say where results come from, and tell whether that was news."""
+        is_new = origin not in self._origins
+        if is_new:
+            self._origins.add(origin)
+            display(say(f"<small>{origin}</small>"))
+        return is_new
+
+    def _compute(self, make: Any, corpora: Sequence[str] | None, advice: str = "") -> pd.DataFrame:
+        try:
+            return _joined(make()) if corpora is None else _for_each(make, corpora)
+        except InputError as error:
+            error.args = (as_settings(str(error), self._namespace) + advice,)
+            raise
 
 
 def _joined(made: Any) -> pd.DataFrame:
@@ -196,7 +213,7 @@ def _show_notices(shown: list[str], namespace: Mapping[str, Any]) -> None:
             usual(message, category, *rest, **more)
         elif (text := as_settings(str(message), namespace)) not in told:
             told.add(text)
-            if namespace.get("show_ids", True) or text == stored.UNCHECKED:
+            if namespace.get("show_ids", True):
                 shown.append(text)
                 display(say(f"> **Note.** {escape(text)}"))
             else:

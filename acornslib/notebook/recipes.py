@@ -1,6 +1,6 @@
-"""What a stored table is made of: text from the notebook's cells, values, files, and the library.
+"""Finding what a stored table is made of: code from the notebook's cells, values and files.
 
-The text is that of the function that makes the table, and of each function or class of the notebook
+The code is that of the function that makes the table, and of each function or class of the notebook
 that this one names. Whatever else they name counts by its value: a parameter, or a table upstream.
 """
 
@@ -10,7 +10,9 @@ import inspect
 import linecache
 import re
 import symtable
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from importlib import import_module, metadata
 from pathlib import Path
 from typing import Any
 
@@ -19,30 +21,18 @@ import pandas as pd
 
 from ..checks import Checked
 from ..experiments.options import changed
-from ..files.cache import digest, source_digest
+from ..files.cache import digest
 from ..files.disk import is_file, shipped
-
-PACKAGE = Path(__file__).parents[1]
+from .fingerprints import code_digest, is_docstring
 
 
 def file_digest(*files: Path) -> str:
     return digest([hashlib.sha256(file.read_bytes()).hexdigest() for file in files])
 
 
-def _modules() -> dict[str, Path]:
-    """Give the file behind each public name that can shape a table."""
-    stub = (PACKAGE / "__init__.pyi").read_text("utf-8")
-    found = re.findall(r"from \.([\w.]*) import (\w+)", stub)
-    paths = {name: PACKAGE.joinpath(*(module or name).split(".")) for module, name in found}
-    del paths["notebook"], paths["plot"]
-    return {n: x / "__init__.py" if x.is_dir() else x.with_suffix(".py") for n, x in paths.items()}
-
-
-def library_digest(names: Iterable[str]) -> str:
-    """Fingerprint the code behind some public names, and the checksums of what it downloads."""
-    modules = _modules()
-    code = sorted({source_digest(str(modules[name])) for name in names})
-    return digest(code, file_digest(*sorted(PACKAGE.rglob("*.sha256"))))
+def synthetic_digest() -> str:
+    folder = shipped("data", "synthetic").iterdir()
+    return file_digest(*sorted(x for x in folder if x.suffix in (".csv", ".opus", ".zip")))
 
 
 def _statement(function: Any) -> str:
@@ -61,12 +51,29 @@ def _globals_in(scope: symtable.SymbolTable) -> Iterator[str]:
         yield from _globals_in(inner)
 
 
-class Recipe:
-    """All in a notebook that shapes what one of its functions returns. `uses` has it as JSON."""
+def _words_in(node: ast.AST) -> Iterator[str]:
+    """Yield the names and the strings in some code, but not its docstrings."""
+    for field, value in ast.iter_fields(node):
+        if field in ("id", "attr", "name", "value") and isinstance(value, str):
+            yield value
+    for child in ast.iter_child_nodes(node):
+        if not is_docstring(child):
+            yield from _words_in(child)
 
-    def __init__(self, namespace: Mapping[str, Any], make: Any, corpora: Sequence[str]) -> None:
-        self._namespace, self._corpora = namespace, corpora
+
+class Recipe:
+    """Collects all in a notebook that shapes what one of its functions returns.
+
+    `uses` holds that as JSON. A record of format 2 fingerprints a function's very text, and needs
+    `by_text` to be matched.
+    """
+
+    def __init__(
+        self, namespace: Mapping[str, Any], make: Any, corpora: Sequence[str], by_text: bool = False
+    ) -> None:
+        self._namespace, self._corpora, self._by_text = namespace, corpora, by_text
         self._words: set[str] = set()  # every name and string met on the way
+        self._packages: set[str] = set()  # where the imported things come from
         self._classes: set[type] = set()
         self.uses: dict[str, Any] = {}
         self.uses["(table)"] = self._plain([make, corpora])
@@ -97,7 +104,10 @@ class Recipe:
         if hasattr(value, "__name__") and not inspect.ismethod(value):  # something imported
             self._words.add(name := value.__name__.rpartition(".")[2])
             home = None if isinstance(value, np.ufunc) else inspect.getmodule(value)
-            return f"{name} from {home.__name__.partition('.')[0]}" if home else name
+            if not home:
+                return name
+            self._packages.add(package := home.__name__.partition(".")[0])
+            return f"{name} from {package}"
         if type(value).__name__ == "Chapter":
             return self._plain(value.options)
         return object.__repr__(value)  # its address: nothing stored can vouch for such an object
@@ -107,7 +117,8 @@ class Recipe:
         if inspect.isfunction(value):
             enclosed = [cell.cell_contents for cell in value.__closure__ or ()]
             bound = self._plain([value.__defaults__, value.__kwdefaults__, enclosed])
-            return f"code {digest(self._follow(_statement(value)), bound)}"
+            self._follow(text := _statement(value))
+            return f"code {digest(text if self._by_text else code_digest(text), bound)}"
         if not inspect.isclass(value):
             state = list(value) if isinstance(value, tuple) else vars(value)
             return self._plain([type(value), state])
@@ -115,20 +126,34 @@ class Recipe:
             return value.__name__
         self._classes.add(value)
         members = {name: getattr(each, "fget", each) for name, each in vars(value).items()}
+        members.pop("__annotate_func__", None)  # Python 3.14 writes this one
         shaping = {n: x for n, x in members.items() if not n.startswith("__") or self._is_own(x)}
         return self._plain([value.__bases__, shaping])
 
-    def _follow(self, text: str) -> str:
-        self._words |= {*re.findall(r"\w+", text), *re.findall(r"""["']([^"'\n]+)["']""", text)}
-        in_queries = re.findall(r"@(\w+)", text)
+    def _follow(self, text: str) -> None:
+        words = list(_words_in(ast.parse(text)))
+        self._words.update(words)
+        in_queries = re.findall(r"@(\w+)", " ".join(words))
         for name in [*_globals_in(symtable.symtable(text, "cell", "exec")), *in_queries]:
             if name in self._namespace and name not in self.uses:
                 self.uses[name] = None  # first, in case it names itself
                 self.uses[name] = self._plain(self._namespace[name])
-        return text
 
     def public_names(self) -> set[str]:
-        return self._words & _modules().keys()
+        """List the names of ours that are used, such as `score` and `stats.mean_ci`."""
+        packages = {"model", "stats", "plot", "notebook"}
+        names = self._words.intersection(import_module("acornslib").__all__) - packages
+        for package in ("model", "stats"):
+            inner = getattr(import_module(f"acornslib.{package}"), "__all__", ())
+            names |= {f"{package}.{name}" for name in self._words.intersection(inner)}
+        return names
+
+    def own_modules(self) -> set[str]:
+        """List the user's modules that were used: as `module:function`, or by importing them."""
+        plugins = (re.match(r"(\w+)[\w.]*:[\w.]+$", word) for word in self._words)
+        named = {found[1] for found in plugins if found and found[1] in sys.modules}
+        imported = self._packages - {"acornslib", *metadata.packages_distributions()}
+        return (named | imported) - sys.stdlib_module_names
 
     def files(self) -> dict[str, str]:
         """Fingerprint each file that is named, a manifest's recordings and the shipped corpus."""
@@ -137,7 +162,5 @@ class Recipe:
             from ..files.corpora import load_corpus  # a chapter on tables loads no audio code
 
             files[manifest] = sorted(load_corpus(manifest).files)
-        if "synthetic" in self._words:
-            folder = shipped("data", "synthetic").iterdir()
-            files["synthetic"] = sorted(x for x in folder if x.suffix in (".csv", ".opus", ".zip"))
-        return {name: file_digest(*files[name]) for name in sorted(files)}
+        digests = {name: file_digest(*files[name]) for name in sorted(files)}
+        return digests | ({"synthetic": synthetic_digest()} if "synthetic" in self._words else {})

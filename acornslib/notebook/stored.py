@@ -1,30 +1,34 @@
 """Stored results: tables that a chapter's own cells made, and a record of how.
 
-A table is served only while its recipe, its input files, the stored tables upstream and the
-options' defaults are the recorded ones. The record also names the library's code that made it, and
-the code that last gave a sample of it again. Under any other code, the page warns.
+A table is served only while all that made it is as recorded: its recipe, its input files, the
+stored tables upstream, the options' defaults, and the library's code that computes it.
 """
 
 import json
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from ..checks import refuse_unknown
-from ..errors import notify
+from ..errors import InputError, notify, refuse
 from ..experiments.options import OPTIONS
-from ..files.disk import shipped, write_json
+from ..files.disk import require_version, shipped, write_json
 from ..files.tables import write_table
-from .recipes import Recipe, file_digest, library_digest
+from ..prose import listing
+from .fingerprints import library_digest
+from .recipes import Recipe, file_digest, synthetic_digest
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 OUTPUT = "ACORNS_RESULTS_OUT"  # `make results` names a folder here, to have every table written
 DECIMALS = 5  # stored; more would only make the files larger
-UNCHECKED = (
-    "The library has changed since this page's stored results were last checked, so they may be "
-    "out of date. Set recompute to true, or check them with: make samples"
+CODE_CHANGED = "the library's code that computes them has changed"
+WITHOUT_DATA = (
+    "Most chapters need the real data for that. Without them, you can still run a chapter on your "
+    "own data, or on synthetic speech: give it --set corpus=synthetic in acorns report. To keep "
+    "the stored results, undo your change, and try it as a learner or a rule of your own instead."
 )
 _upstream: set[str] = set()  # the stored tables that this notebook has asked for
 
@@ -37,30 +41,29 @@ def table_file(name: str) -> Path:
     return shipped("data", "results", f"{name}.parquet")
 
 
-def read_stored(chapter: str, table: str) -> pd.DataFrame:
+def stored_chapters() -> list[str]:
+    return sorted(each.name for each in shipped("data", "results").iterdir() if each.is_dir())
+
+
+def read_stored(chapter: str, table: str, *, optional: bool = False) -> pd.DataFrame:
     """Return a table that a chapter of the book stores, as made with its default parameters.
 
-    A released table that its chapter no longer makes comes as it was released, with a notice.
+    A table that is out of date, because the code that computes it has changed, is an error. If it
+    is `optional`, you get its columns with no rows instead, and a notice.
 
     >>> read_stored("talkers", "learners").n_talkers.unique().tolist()
     [1, 2, 3]
     """
-    results = shipped("data", "results")
-    refuse_unknown([chapter], sorted(each.name for each in results.iterdir()), "stored chapter")
-    retired = {file.stem: file for file in shipped("data", "retired", chapter).glob("*.parquet")}
-    if table in retired:
-        notify(f"{chapter} no longer makes the table {table}. This is a release's stored copy.")
-        return pd.read_parquet(retired[table])
-    tables = sorted(file.stem for file in (results / chapter).glob("*.parquet"))
+    refuse_unknown([chapter], stored_chapters(), "stored chapter")
+    tables = sorted(file.stem for file in shipped("data", "results", chapter).glob("*.parquet"))
     refuse_unknown([table], tables, "stored table")
+    rows = pd.read_parquet(table_file(f"{chapter}/{table}"))
+    if optional and not os.environ.get(OUTPUT) and (why := why_outdated(chapter)):
+        notify(f"The stored results of {chapter} are left out, because {why}.")
+        return rows.head(0)
+    refuse_outdated([chapter])
     _upstream.add(f"{chapter}/{table}")
-    return serve(chapter, table)
-
-
-def serve(chapter: str, table: str) -> pd.DataFrame:
-    if not is_checked(chapter):
-        notify(UNCHECKED)
-    return pd.read_parquet(table_file(f"{chapter}/{table}"))
+    return rows
 
 
 def _defaults() -> dict[str, Any]:
@@ -68,47 +71,98 @@ def _defaults() -> dict[str, Any]:
 
 
 def _read_record(folder: Path) -> dict[str, Any]:
+    """Read a record of any format. Format 1 has no number, and lacks the library."""
     file = folder / "settings.json"
-    empty: Any = {"library": {"names": []}, "tables": {}, "defaults": {}}
-    return json.loads(file.read_bytes()) if file.is_file() else empty
+    record = json.loads(file.read_bytes()) if file.is_file() else {}
+    record = {"format_version": 1, "library": {"names": []}, "tables": {}} | record
+    require_version(file, record["format_version"], FORMAT_VERSION)
+    return record
 
 
 def record_of(chapter: str) -> dict[str, Any]:
     return _read_record(shipped("data", "results", chapter))
 
 
-def has_todays_inputs(chapter: str, table: str) -> bool:
-    """An option that is newer than a result does not outdate it: its default changes nothing."""
+def _inputs(chapter: str, kind: str) -> dict[str, str]:
+    """Return the digests of the `files`, or the tables `upstream`, of all a chapter's tables."""
+    tables = record_of(chapter)["tables"].values()
+    return {name: x for table in tables for name, x in table.get(kind, {}).items()}
+
+
+def upstream_chapters(chapter: str) -> list[str]:
+    """List the chapters from whose stored tables this one's were made."""
+    return sorted({name.partition("/")[0] for name in _inputs(chapter, "upstream")})
+
+
+def _why_to_remake(chapter: str) -> str:
+    """Say why a chapter's tables must be made again, if checking a sample would not do."""
     record = record_of(chapter)
-    upstream = {table_file(name): x for name, x in record["tables"][table]["upstream"].items()}
-    return record["defaults"].items() <= _defaults().items() and all(
-        file.is_file() and file_digest(file) == recorded for file, recorded in upstream.items()
-    )
+    if record["format_version"] == 1:
+        return "their record does not say which code computed them"
+    if not record["defaults"].items() <= _defaults().items():  # a new option changes nothing
+        return "the default of an option has changed"
+    if (
+        synthetic := _inputs(chapter, "files").get("synthetic")
+    ) and synthetic != synthetic_digest():
+        return "the synthetic corpus has changed"
+    for name, recorded in _inputs(chapter, "upstream").items():
+        if not table_file(name).is_file() or file_digest(table_file(name)) != recorded:
+            return f"the table {name}, which they were made from, has changed"
+    return ""
 
 
-def is_current(chapter: str, table: str, recipe: Recipe) -> bool:
-    recorded = record_of(chapter)["tables"].get(table)
-    if os.environ.get(OUTPUT) or not recorded or recorded["uses"] != recipe.uses:
-        return False
-    return has_todays_inputs(chapter, table) and recorded["files"] == recipe.files()
-
-
-def is_checked(chapter: str) -> bool:
-    """Tell whether today's library has given this chapter's tables, or a sample of each."""
+def why_outdated(chapter: str) -> str:
+    """Say why a chapter's stored tables may not be served. The text is empty if they may."""
+    if why := _why_to_remake(chapter):
+        return why
     library = record_of(chapter)["library"]
-    return library_digest(library["names"]) == library.get("checked_with")
+    if library_digest(library["names"]) != library["checked_with"]:
+        return CODE_CHANGED
+    return next(filter(None, map(why_outdated, upstream_chapters(chapter))), "")
+
+
+def _with_upstream(chapters: Iterable[str]) -> list[str]:
+    listed = (x for name in chapters for x in [*_with_upstream(upstream_chapters(name)), name])
+    return list(dict.fromkeys(listed))
+
+
+def refuse_outdated(chapters: Iterable[str]) -> None:
+    """Stop if any of these chapters' tables are out of date, and give the commands to run."""
+    outdated: dict[str, list[str]] = {}
+    for name in _with_upstream(chapters):
+        if why := why_outdated(name):
+            outdated.setdefault(why, []).append(name)
+    lines = []
+    for why, names in outdated.items():
+        only = f'ONLY="{" ".join(names)}"'
+        lines.append(f"The stored results of {listing(names)} are out of date, because {why}.")
+        if why == CODE_CHANGED:
+            lines.append(f"To check that they still hold: make samples {only}")
+        lines.append(f"To make them again: make results {only}")
+    if lines:
+        refuse([*lines, f"Run that in a copy of the repository. {WITHOUT_DATA}"])
+
+
+def is_recorded(chapter: str, table: str, recipe: Recipe) -> bool:
+    """Tell whether a table was stored from this recipe."""
+    recorded = record_of(chapter)["tables"].get(table, {})
+    return recorded.get("uses") == recipe.uses and recorded["files"] == recipe.files()
 
 
 def mark_checked(chapter: str) -> None:
+    """Record that today's code has given a sample of each of a chapter's tables again."""
     record = record_of(chapter)
     record["library"]["checked_with"] = library_digest(record["library"]["names"])
     write_json(shipped("data", "results", chapter, "settings.json"), record)
 
 
-def store_if_asked(chapter: str, name: str, table: pd.DataFrame, recipe: Recipe) -> pd.DataFrame:
-    """Return the table as a reader will get it, since a later recipe may hold its values."""
-    if not os.environ.get(OUTPUT):
-        return table
+def store(chapter: str, name: str, table: pd.DataFrame, recipe: Recipe) -> pd.DataFrame:
+    """Write a table and its record. Return it rounded, since a later recipe may hold it."""
+    if own := recipe.own_modules():
+        raise InputError(
+            f"The table {name} cannot be stored. It uses {listing(sorted(own))}, whose code can "
+            "change unseen. Put that code in the notebook."
+        )
     folder = Path(os.environ[OUTPUT], chapter)
     scores = [column for column in table if column not in OPTIONS and column != "chance"]
     rounded = table.round(dict.fromkeys(scores, DECIMALS))

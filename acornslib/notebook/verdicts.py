@@ -1,4 +1,4 @@
-"""The table that `scorecard` returns, in words."""
+"""Putting the table that `scorecard` returns into words."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from IPython.display import Markdown
 
-from ..prose import escape, listing
+from ..prose import escape
 from .prose import estimate, say, speech_heading, table
 from .stored import command, read_stored
 
@@ -31,10 +31,6 @@ KEY = """
     - **§** A learner that guesses meets it, so it is left out too.
     - **‡** On `synthetic`, this depends on a fitted setting.
 """
-_IN_A_SENTENCE = {
-    "pattern only": "replicated as a pattern only",
-    "not testable on this corpus": "not testable",
-}
 _OUTCOMES = {"holds": "met", "fails": "**not met**", "inconclusive": "**unclear**"}
 
 
@@ -42,14 +38,8 @@ def _verdict(verdict: str) -> str:
     return f"{SYMBOLS[verdict]}\u00a0{verdict.removesuffix(' on this corpus')}"
 
 
-def _counted(checks: pd.DataFrame) -> pd.DataFrame:
-    """Keep the claims that are evidence. An earlier release's table does not know of chance."""
-    is_chance = checks.get("met_by_chance", pd.Series(False, checks.index))
-    return checks[(checks.status == "empirical") & ~is_chance]
-
-
 def _texts(row: Any) -> dict[str, str]:
-    marks = " †" * (row.status != "empirical") + " §" * getattr(row, "met_by_chance", False)
+    marks = " †" * (row.status != "empirical") + " §" * row.met_by_chance
     marks += " ‡" * bool(row.leans_on_fit)
     texts = {"claim_text": row.text + marks, "verdict_text": _verdict(row.verdict)}
     if pd.isna(row.ours):
@@ -93,7 +83,7 @@ def tally(checks: pd.DataFrame) -> Markdown:
         checks: From `scorecard`. A column `corpus` gives a column for each, and a column
             `reading` gives a count for each in every cell.
     """
-    claims = _counted(checks)
+    claims = checks[(checks.status == "empirical") & ~checks.met_by_chance]
     claims = claims.assign(corpus=claims.get("corpus", ""), reading=claims.get("reading", ""))
     claims = claims.drop_duplicates(["corpus", "reading", "claim"])
     *always, untestable = SYMBOLS
@@ -118,7 +108,7 @@ def _check_line(row: Any) -> str:
 
 def _stored_verdicts(corpus: str) -> dict[int, list[str]]:
     """Return the scorecard's verdicts on a corpus: calibrated, and then converged."""
-    checks = read_stored("scorecard", "checks")
+    checks = read_stored("scorecard", "checks", optional=True)
     claims = checks[checks.corpus == corpus].drop_duplicates(["reading", "claim"])
     return claims.groupby("claim").verdict.agg(list).to_dict()
 
@@ -130,8 +120,10 @@ def verdict_table(checks: pd.DataFrame, claims: Iterable[int], *, beside: str = 
         checks: From `scorecard`.
         claims: The claims' numbers.
         beside: A corpus of the book's scorecard, whose stored verdicts are to stand beside these.
+            If they are out of date, they are left out, with a notice.
     """
-    stored, texts, rows = _stored_verdicts(beside), check_texts(checks), []
+    stored = _stored_verdicts(beside) if beside else {}
+    texts, rows = check_texts(checks), []
     for number in claims:
         own = texts[texts.claim == number]
         row = next(own.itertuples())
@@ -152,11 +144,3 @@ def verdict_table(checks: pd.DataFrame, claims: Iterable[int], *, beside: str = 
         KEY,
         f"{origin * bool(stored)}The [scorecard](scorecard.ipynb) gives the rules.",
     )
-
-
-def verdict_counts(checks: pd.DataFrame, claims: Iterable[int] = range(1, 33)) -> str:
-    """Count the verdicts on some of the claims that `tally` counts, as part of a sentence."""
-    wanted = _counted(checks[checks.claim.isin(list(claims))])
-    counts = wanted.drop_duplicates("claim").verdict.value_counts()
-    found = [f"{counts[v]} {_IN_A_SENTENCE.get(v, v)}" for v in SYMBOLS if v in counts]
-    return f"{counts.sum()} claims: {listing(found)}"

@@ -13,6 +13,7 @@ import pytest
 from acornslib import InputError
 from acornslib._book import build
 from acornslib.files.disk import shipped
+from acornslib.notebook import stored
 
 from ..notebooks import outputs
 
@@ -38,6 +39,25 @@ def test_a_chapters_error_reaches_the_caller(monkeypatch):
     monkeypatch.setattr(build, "execute", execute)
     with pytest.raises(InputError, match="No such corpus"):
         build.execute_all([CHAPTERS["keywords"], CHAPTERS["order"]], {})
+
+
+@pytest.mark.parametrize(
+    ("outdated", "given", "stops"),
+    [
+        ("talkers", [], True),
+        ("talkers", ["--corpus", "synthetic"], False),
+        ("learner", ["--corpus", "synthetic"], True),
+    ],
+)
+def test_a_build_stops_at_once_for_an_outdated_table_that_it_shows(
+    acorns, monkeypatch, outdated, given, stops
+):
+    monkeypatch.setattr(stored, "why_outdated", lambda x: stored.CODE_CHANGED * (x == outdated))
+    monkeypatch.setattr(build, "execute", lambda *_: None)
+    monkeypatch.setattr(build, "render_html", lambda *_: None)
+    status, _, messages = acorns("book", *given)
+    assert (status, Path("_build").exists()) == ((2, False) if stops else (0, True))
+    assert (f'make samples ONLY="{outdated}"' in messages) == stops
 
 
 def test_the_sources_of_a_build_hold_its_configuration_and_can_be_checked():

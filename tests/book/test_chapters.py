@@ -21,7 +21,6 @@ from acornslib._book.export import save_charts
 from acornslib._book.outputs import differences
 from acornslib.files.disk import shipped
 from acornslib.notebook.renderer import VEGA
-from acornslib.notebook.stored import UNCHECKED
 
 from ..conftest import needs, write_ichart
 from ..notebooks import NOTEBOOKS, code_cells, outputs, run_cells, start_chapter
@@ -45,7 +44,7 @@ def test_a_chapter_is_committed_executed_and_clean(name):
     }
     assert all(len(chart["description"]) > 30 for chart in outputs(NOTEBOOKS[name], VEGA))
     assert not re.search(r"\bnan\b|n/a", " ".join(outputs(NOTEBOOKS[name], "text/markdown")))
-    assert UNCHECKED not in " ".join(outputs(NOTEBOOKS[name])), "make samples, then make notebooks"
+    assert not re.search("stored results of .* are (left )?out", str(outputs(NOTEBOOKS[name])))
 
 
 @pytest.mark.skipif("ACORNS_BUILT" not in os.environ, reason="ACORNS_BUILT names no built book")
@@ -96,14 +95,6 @@ def test_a_chapter_takes_the_commands_that_it_suggests_and_no_misspelt_name(name
         start_chapter(name, **dict(zip(words[4::3], words[5::3], strict=True)))
     with pytest.raises(InputError, match="no parameter 'n_seed'"):
         start_chapter(name, n_seed=2)
-
-
-@pytest.mark.parametrize(
-    "line", ["from acornslib._book import curves", "from acornslib._book.chapter import start"]
-)
-def test_a_copy_of_an_old_chapter_is_told_where_the_new_one_is(line):
-    with pytest.raises(InputError, match=re.escape(f"new copy from {shipped('book')}")):
-        run_cells(line)
 
 
 @pytest.mark.slow

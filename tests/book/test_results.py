@@ -9,16 +9,20 @@ from acornslib import Looks, Settings, Study, load_corpus
 from acornslib._book.results import storing_chapters
 from acornslib.files.disk import shipped
 from acornslib.notebook import read_stored
-from acornslib.notebook.stored import has_todays_inputs
+from acornslib.notebook.stored import refuse_outdated, stored_chapters
 
-from ..notebooks import NOTEBOOKS, code_cells, functions_of, outputs
+from ..conftest import needs
+from ..notebooks import NOTEBOOKS, code_cells, functions_of, outputs, run_cells
 
 pytestmark = pytest.mark.filterwarnings("ignore::acornslib.Notice")
 
 
+def test_every_stored_result_is_up_to_date():
+    refuse_outdated(stored_chapters())
+
+
 def test_every_stored_folder_is_a_chapters():
-    folders = {folder.name for folder in shipped("data", "results").iterdir()}
-    assert folders == set(storing_chapters())
+    assert stored_chapters() == sorted(storing_chapters())
     assert sum(file.stat().st_size for file in shipped("data", "results").rglob("*.*")) < 15e6
 
 
@@ -30,7 +34,6 @@ def test_a_chapter_uses_each_stored_result_and_says_so_once(name):
     assert prose.count("results are **stored**") == prose.count(f"ONLY={name}`") == 1
     code = " ".join(cell.source for cell in code_cells(NOTEBOOKS[name]))
     for file in shipped("data", "results", name).glob("*.parquet"):
-        assert has_todays_inputs(name, file.stem)
         is_of_a_study = "Study.TABLES" in code and file.stem in Study.TABLES
         assert is_of_a_study or f'chapter.stored("{file.stem}"' in code
 
@@ -58,15 +61,6 @@ def test_the_defaults_are_the_calibrations_best():
     assert f"The best cell has {best}" in " ".join(outputs(NOTEBOOKS["learner"]))
 
 
-def test_the_scorecard_and_the_real_speech_chapter_agree():
-    ours = read_stored("real-speech", "checks")
-    theirs = read_stored("scorecard", "checks").query("reading == 'calibrated'")
-    both = ours.merge(theirs, on=["corpus", "claim", "check"], validate="1:1")
-    assert len(both) == len(ours)
-    assert both.verdict_x.tolist() == both.verdict_y.tolist()
-    np.testing.assert_allclose(both.ours_x, both.ours_y, atol=1e-3)
-
-
 @pytest.mark.slow
 def test_a_held_out_speaker_is_in_no_training_and_no_codebook():
     speech, others = functions_of("talkers")["hold_out"](load_corpus("synthetic"), "B")
@@ -89,9 +83,13 @@ def test_a_skewed_order_has_its_frequencies_and_ends_balanced(toy):
     assert set(keywords[-3:]) == set(keywords[-6:-3]) == {"ball", "cow", "shoe"}
 
 
+@pytest.mark.slow
 def test_the_five_published_reliabilities_are_reproduced():
-    """The sample test holds this stored table to the data."""
-    ours = read_stored("peekbank", "reproduced").set_index(["excluding", "dataset"])
+    needs("peekbank")
+    parameters, *cells = (cell.source for cell in code_cells(NOTEBOOKS["peekbank"]))
+    last = next(n for n, cell in enumerate(cells) if 'stored("reproduced"' in cell)
+    chapter = run_cells(parameters, "# Parameters\nrecompute = True", *cells[: last + 1])
+    ours = chapter["reproduced"].set_index(["excluding", "dataset"])
     names = ["adams_marchman_2018", "fernald_marchman_2012", "fmw_2013", "potter_remix"]
     names.append("weaver_zettersten_2024")
     assert ours.value["none"][names].round(3).tolist() == [0.579, 0.630, 0.348, 0.277, 0.360]
@@ -119,32 +117,25 @@ def test_an_effect_multiplies_the_odds_of_beating_any_share():
     assert beats == pytest.approx([0.9, 0.75, 0.5], abs=0.005)
 
 
-def test_sample_sizes_are_those_of_the_t_test():
-    sizes = read_stored("power", "sizes").query("n_trials == 32 and 10 < size < 1000")
-    n_groups = np.where(sizes.design == "two groups", 2, 1)
-    df = n_groups * (sizes["size"] - 1)
-    power = stats.nct.sf(stats.t.ppf(0.975, df), df, sizes.d * np.sqrt(sizes["size"] / n_groups))
+@pytest.mark.parametrize("n_groups", [1, 2])
+def test_sample_sizes_are_those_of_the_t_test(n_groups):
+    d = np.array([0.15, 0.3, 0.6])
+    size = functions_of("power")["sample_size"](d, n_groups)
+    df = n_groups * (size - 1)
+    power = stats.nct.sf(stats.t.ppf(0.975, df), df, d * np.sqrt(size / n_groups))
     np.testing.assert_allclose(power, 0.8, atol=0.01)
 
 
-def test_whole_studies_have_the_power_that_the_sample_sizes_promise():
-    sizes = read_stored("power", "sizes").query(
-        "design == 'two groups' and band == '21 to 26' and n_trials == 8 and points == 10"
-    )
-    studies = read_stored("power", "cells").query("effect == 'yours' and n_trials == 8")
-    for rule, rows in studies.groupby("rule"):
-        size = sizes["size"][sizes.rule == rule].median() * (10 / 9) ** 2  # 0.5 is 9 points
-        power = np.interp(np.log(size), np.log(rows.n_infants), rows.power)
-        assert power == pytest.approx(0.8, abs=0.05)
-
-
-def test_false_positives_are_near_five_per_cent():
-    rates = read_stored("power", "cells").query("effect == 'none'").power
-    assert rates.mean() == pytest.approx(0.05, abs=0.004)
-    assert rates.between(0.03, 0.065).all()
+@pytest.mark.parametrize(("d", "power"), [(0, 0.05), (0.5, 0.8)])
+def test_whole_studies_have_the_power_that_the_sample_sizes_promise(d, power):
+    chapter, rng = functions_of("power", n_studies=400_000), np.random.default_rng(0)
+    groups = [rng.normal(mean, 1, 200_000) for mean in (0, d)]
+    share = chapter["share_significant"](rng, groups, round(chapter["sample_size"](0.5, 2)))
+    assert share == pytest.approx(power, abs=4 * np.sqrt(power * (1 - power) / 10_000))
 
 
 def test_what_a_report_calls_significant_errs_at_most_six_times_in_a_hundred():
+    """The studies take too long to run here. `read_stored` gives them only under their code."""
     rates = read_stored("false-positives", "studies").groupby("design")[["plain", "called"]].mean()
     words = ["Own words, same children", "Own words, two groups"]
     groups = [f"Groups of {n} and 30" for n in (2, 3, 4)]

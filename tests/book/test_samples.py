@@ -1,7 +1,6 @@
-"""A sample of every stored table, recomputed with today's library.
+"""`make samples`: a sample of every stored table, recomputed with today's library.
 
-A chapter is left out while the library's code is that which last passed. `make samples` does them
-all, and records the code.
+The code that passes is recorded, and the tables are then served under it.
 """
 
 from pathlib import Path
@@ -12,8 +11,14 @@ import pytest
 
 from acornslib import Design, Settings, encode, load_corpus, run_cohort, score, scorecard
 from acornslib._book.results import compute, fixed_arithmetic, storing_chapters
-from acornslib.notebook import read_stored
-from acornslib.notebook.stored import is_checked, mark_checked, record_of
+from acornslib.checks import refuse_unknown
+from acornslib.notebook.stored import (
+    mark_checked,
+    record_of,
+    refuse_outdated,
+    table_file,
+    upstream_chapters,
+)
 
 from ..conftest import needs, python
 from ..notebooks import functions_of
@@ -27,6 +32,11 @@ SCORES = {
     *("gain", "size", "error", "real_sd", "built_sd", "rt_ms", "sum_t", "rho", "share"),
     *("ours", "learner_min", "learner_max", "winner"),
 }
+
+
+def as_stored(chapter, table):
+    """Read a table even if it is out of date, which `read_stored` refuses."""
+    return pd.read_parquet(table_file(f"{chapter}/{table}"))
 
 
 def assert_as_stored(fresh, stored):
@@ -72,7 +82,7 @@ class Sampler:
             pytest.skip("k-means makes other codebooks on this machine")
 
     def compare(self, table, fresh):
-        assert_as_stored(fresh, read_stored(self.name, table))
+        assert_as_stored(fresh, as_stored(self.name, table))
         self.compared.add(table)
 
     def run(self, data=None, but=None, **given):
@@ -163,29 +173,38 @@ def test_every_chapter_that_stores_has_a_sample():
     assert set(SAMPLES) == set(storing_chapters())
 
 
+def in_order():
+    """Give one process the chapters that read or are read by others, each after its sources."""
+    linked = {x for name in SAMPLES for source in upstream_chapters(name) for x in (name, source)}
+    for name in storing_chapters():
+        yield pytest.param(name, marks=[pytest.mark.xdist_group("linked")] * (name in linked))
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize("name", SAMPLES)
+@pytest.mark.parametrize("name", list(in_order()))
 def test_a_sample_of_each_table_recomputes(name, monkeypatch, request):
-    is_asked = request.config.getoption("--all-samples")
-    if is_checked(name) and not is_asked:
-        pytest.skip("the code behind it has not changed since it last passed")
+    asked = request.config.getoption("--samples")
+    refuse_unknown((asked or "").split(), SAMPLES, "stored chapter")
+    if asked is None or name not in (asked.split() or SAMPLES):
+        pytest.skip("make samples was not asked for it")
+    refuse_outdated(upstream_chapters(name))
     for variable, value in fixed_arithmetic().items():
         monkeypatch.setenv(variable, value)
     SAMPLES[name](sample := Sampler(name, request))
     assert sample.compared == set(record_of(name)["tables"])
-    if is_asked:
-        mark_checked(name)
+    mark_checked(name)
+    refuse_outdated([name])  # no sample makes up for a changed default or input
 
 
 def test_the_comparison_sees_a_tenth_of_a_point():
-    stored = read_stored("talkers", "learners")
+    stored = as_stored("talkers", "learners")
     assert_as_stored(stored, stored)
     with pytest.raises(AssertionError):
         assert_as_stored(stored.assign(fuzzy=stored.fuzzy + 0.001), stored)
 
 
 def test_the_comparison_sees_another_verdict():
-    stored = read_stored("scorecard", "checks")
+    stored = as_stored("scorecard", "checks")
     assert_as_stored(stored, stored)
     with pytest.raises(AssertionError):
         assert_as_stored(stored.assign(verdict=np.roll(stored.verdict, 1)), stored)

@@ -6,9 +6,13 @@ import pytest
 from acornslib.files.cache import cache_path, cached, source_digest
 
 MODULES = {
-    "ours/top/maker.py": "from ..deep import helper\ndef late():\n    from .near import x",
+    "ours/top/maker.py": "from ..deep import helper, eager, lazy\ndef f(): from .near import x",
     "ours/top/near.py": "x = 1",
-    "ours/deep/__init__.py": "",
+    "ours/deep/__init__.py": "from .first import eager\nfrom .unused import other",
+    "ours/deep/__init__.pyi": "from .second import late as lazy",
+    "ours/deep/first.py": "eager = 1",
+    "ours/deep/second.py": "late = 2",
+    "ours/deep/unused.py": "other = 3",
     "ours/deep/helper.py": "from ..far import y\nfrom ..top import maker",
     "ours/far.py": "y = 2",
     "ours/unrelated.py": "z = 3",
@@ -23,13 +27,13 @@ def key(**edits):
     return cache_path("runs", str(Path("ours/top/maker.py").absolute()), "inputs")
 
 
-@pytest.mark.parametrize("module", ["maker", "near", "helper", "far", "__init__"])
+@pytest.mark.parametrize("module", ["maker", "near", "helper", "far", "first", "second"])
 def test_the_key_covers_every_module_that_is_imported_wherever_it_lies(module):
     assert key(**{module: "\nchanged = True"}) != key()
 
 
 def test_the_key_ignores_other_modules():
-    assert key(unrelated="\nchanged = True") == key()
+    assert key(unrelated="\nchanged = True", unused="\nchanged = True") == key()
 
 
 def test_a_damaged_entry_is_made_again():

@@ -3,7 +3,10 @@ import pytest
 
 from acornslib import notebook
 from acornslib.experiments.claims.checks import VERDICTS
+from acornslib.notebook import stored
 from acornslib.notebook.verdicts import SYMBOLS
+
+CHECKS = pd.read_parquet(stored.table_file("scorecard/checks"))
 
 
 def test_a_table_shows_scores_in_per_cent_and_other_numbers_as_they_are():
@@ -36,14 +39,14 @@ def test_every_verdict_has_a_symbol():
     assert list(SYMBOLS) == VERDICTS
 
 
-def test_stored_verdicts_stand_beside_live_ones_only_if_asked_for():
-    checks = notebook.read_stored("scorecard", "checks")
-    checks = checks.query("corpus == 'synthetic' and reading == 'calibrated'")
+def test_stored_verdicts_stand_beside_live_ones_only_if_asked_for(monkeypatch):
+    monkeypatch.setattr(stored, "why_outdated", lambda _: "")
+    checks = CHECKS.query("corpus == 'synthetic' and reading == 'calibrated'")
     assert "Converged: " in notebook.verdict_table(checks, [1], beside="synthetic").data
     assert "Converged" not in notebook.verdict_table(checks, [1], beside="mine.csv").data
 
 
 def test_a_check_is_worded_for_a_reader_and_keeps_its_name():
-    checks = notebook.check_texts(notebook.read_stored("scorecard", "checks"))
+    checks = notebook.check_texts(CHECKS)
     worded = dict(zip(checks.check, checks.check_text, strict=True))
     assert worded["Mixed less blocked, where least"] == "Mixed minus blocked, where smallest"
