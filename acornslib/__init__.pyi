@@ -1,5 +1,6 @@
 # The public names. lazy_loader reads this file, as do type checkers.
 
+from . import model as model
 from . import notebook as notebook
 from . import plot as plot
 from . import stats as stats
@@ -13,8 +14,6 @@ from .experiments.encoding import frame_labels as frame_labels
 from .experiments.learners.compiled import Learner as Learner
 from .experiments.listening import listen as listen
 from .experiments.options import Design as Design
-from .experiments.options import FrontEnd as FrontEnd
-from .experiments.options import Settings as Settings
 from .experiments.order import speaker_blocks as speaker_blocks
 from .experiments.order import training_order as training_order
 from .experiments.run import run_experiment as run_experiment
@@ -32,6 +31,8 @@ from .gaze.study.analysis import analyse_study as analyse_study
 from .gaze.study.record import Study as Study
 from .gaze.trials import read_gaze as read_gaze
 from .gaze.trials import read_looks as read_looks
+from .model.settings import FrontEnd as FrontEnd
+from .model.settings import Settings as Settings
 from .scores.activations import read_activations as read_activations
 from .scores.scoring import by_rule as by_rule
 from .scores.scoring import confusion as confusion

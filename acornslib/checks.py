@@ -92,6 +92,11 @@ def text(value: Any) -> str:
     return unicodedata.normalize("NFC", str(value).strip())
 
 
+def words_in(cell: str) -> list[str]:
+    """Split a cell of one or more keywords, such as `ball|cow`, and put them in order."""
+    return sorted({word.strip() for word in cell.split("|")} - {""}) if "|" in cell else [cell]
+
+
 def path(value: Any) -> str:
     """Like `text`, but with accents left as they are, since the file system tells them apart."""
     text(value)

@@ -11,8 +11,8 @@ from scipy import sparse
 from sklearn.decomposition import MiniBatchNMF, non_negative_factorization
 
 import acornslib
-from acornslib.experiments.options import LEARNERS, READINGS
-from acornslib.experiments.order import make_schedule
+from acornslib.experiments.order import schedule_for
+from acornslib.model.settings import LEARNERS, READINGS
 
 from .timing import report, side_by_side
 
@@ -24,7 +24,7 @@ N_SAMPLED_UPDATES = 10
 class Workload:
     def __init__(self) -> None:
         self.speech = acornslib.encode(acornslib.load_corpus("synthetic"))
-        schedule = make_schedule(self.speech, acornslib.Design(), 0)
+        schedule = schedule_for(self.speech, acornslib.Design(), 0)
         self.checkpoints = schedule.checkpoints
         counts = self.speech.counts[schedule.rows]
         labels = pd.get_dummies(schedule.keywords).to_numpy() * counts.sum(axis=1).mean()

@@ -23,7 +23,7 @@ from ..errors import InputError
 from ..experiments.encoding import encode
 from ..experiments.learners.choice import Choice
 from ..experiments.options import OPTIONS, changed, files_in, sort_options
-from ..experiments.order import make_schedule
+from ..experiments.order import schedule_for
 from ..files.corpora import NAMED, load_corpus
 from ..files.disk import refuse_overwrites, replacing, shipped
 from ..notebook.parameters import LIMITS
@@ -181,7 +181,7 @@ def _checked(parameters: Mapping[str, Any], output: Path) -> dict[str, Any]:
     if choice.is_own:  # the chapters run in another folder, and must find its module
         folders = [*filter(None, [os.environ.get("PYTHONPATH")]), str(Path.cwd())]
         os.environ["PYTHONPATH"] = os.pathsep.join(folders)
-    make_schedule(speech, options.design, 0)
+    schedule_for(speech, options.design, 0)
     return json.loads(json.dumps({**own, "options": changed(*options)}))
 
 

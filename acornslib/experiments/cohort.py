@@ -12,9 +12,11 @@ import pandas as pd
 from ..checks import checked, several, whole
 from ..errors import InputError, progress, refuse
 from ..files.cache import cache_path, cached
+from ..model.schedule import Schedule
+from ..model.settings import Settings
 from .learners.choice import Choice
-from .options import CONDITIONS, Design, Settings, as_design
-from .order import Schedule, make_schedule
+from .options import CONDITIONS, Design, as_design
+from .order import schedule_for
 from .run import MAX_ROWS, as_table, follow, tested_rows, to_test_on
 from .speech import Speech
 
@@ -34,7 +36,8 @@ def _named(conditions: Conditions) -> dict[str, Design]:
     if isinstance(conditions, Mapping):
         pairs = [(str(name), as_design(each)) for name, each in conditions.items()]
     else:
-        listed = [conditions] if isinstance(conditions, str | Design) else conditions
+        is_one = isinstance(conditions, str) or not isinstance(conditions, Iterable)
+        listed: Any = [conditions] if is_one else conditions
         pairs = [(design.condition, design) for design in map(as_design, listed)]
     names = [name for name, _ in pairs]
     refuse(
@@ -58,7 +61,7 @@ def _seeds(seeds: Iterable[int]) -> tuple[int, ...]:
 
 
 def _fingerprint(speech: Speech) -> str:
-    """Cover all that a learner hears. It is taken afresh, since a user may edit the tables."""
+    """Fingerprint all that a learner hears, afresh, since a user may edit the tables."""
     content = hashlib.sha256(speech.utterances[["keyword", "split"]].to_csv().encode())
     content.update(repr(speech.counts.shape).encode())
     for array in (speech.counts.indptr, speech.counts.indices, speech.counts.data):
@@ -75,7 +78,7 @@ def run_each(
 ) -> Iterator[pd.DataFrame]:
     """Yield each run's table, in order. Every design is checked before any run starts."""
     members = [
-        Member(name, design, seed, make_schedule(speech, design, seed))
+        Member(name, design, seed, schedule_for(speech, design, seed))
         for name, design in designs.items()
         for seed in seeds
     ]
@@ -137,7 +140,7 @@ def run_cohort(
     {'early': 1440, 'late': 1440}
     """
     designs, seeds = _named(conditions), _seeds(seeds)
-    n_tests = [len(make_schedule(speech, each, 0).checkpoints) for each in designs.values()]
+    n_tests = [len(schedule_for(speech, each, 0).checkpoints) for each in designs.values()]
     tests = to_test_on(speech, test_speech)
     n_rows = len(seeds) * sum(n * len(tested_rows(tests, n)) for n in n_tests)
     if n_rows > MAX_ROWS:

@@ -1,7 +1,10 @@
 """A corpus becomes `Speech`: audio to frame labels, through the cache, and labels to counts."""
 
+import functools
 import hashlib
-from collections.abc import Iterator, Sequence
+import importlib
+import itertools
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import asdict, replace
 from typing import Any
@@ -12,15 +15,21 @@ from threadpoolctl import threadpool_limits
 from ..checks import refuse_unknown
 from ..errors import InputError, progress, refuse, stage
 from ..files.cache import cache_path, cached
-from ..files.corpora.audio import RATE_HZ, Clip, ClipReader, in_reading_order
+from ..files.corpora.audio import Clip, ClipReader, in_reading_order
 from ..files.corpora.corpus import Corpus, FrameLabels
 from ..files.disk import read_bundle
 from ..model.codebooks import Codebooks
-from ..model.features import count_pairs, mfcc_streams, seconds_needed
-from .options import FrontEnd
+from ..model.features import RATE_HZ, cepstra, levelled, mel_power, window_and_hop
+from ..model.pairs import count_pairs
+from ..model.settings import FrontEnd
 from .speech import Speech
 
 _BATCH_S = 30  # of audio, in memory at once
+
+
+def seconds_needed(front_end: FrontEnd) -> float:
+    """Return the length of the shortest clip that holds a pair at the longest lag."""
+    return (front_end.window_ms + max(front_end.lags) * front_end.hop_ms) / 1000
 
 
 def encode(
@@ -42,13 +51,16 @@ def encode(
         raise InputError(f"encode takes what load_corpus returns, not {corpus!r}.")
     front_end = front_end or (codebooks.front_end if codebooks else FrontEnd())
     labels, codebooks = label_frames(corpus, front_end, codebooks)
-    counts = count_pairs(labels, front_end.lags)
+    counts = count_pairs(_by_utterance(labels), labels.sizes, front_end.lags)
     return Speech(corpus.utterances, counts, corpus.name, front_end, codebooks)
 
 
 def frame_labels(corpus: Corpus, *, front_end: FrontEnd | None = None) -> list[np.ndarray]:
     """Return the labels that `encode` counts: for each utterance, an array of frames x streams."""
-    labels, _ = label_frames(corpus, front_end or FrontEnd())
+    return _by_utterance(label_frames(corpus, front_end or FrontEnd())[0])
+
+
+def _by_utterance(labels: FrameLabels) -> list[np.ndarray]:
     return [labels.of(index) for index in range(len(labels.lengths))]
 
 
@@ -61,6 +73,7 @@ def _differences(front_end: FrontEnd, other: FrontEnd) -> str:
 def label_frames(
     corpus: Corpus, front_end: FrontEnd, codebooks: Codebooks | None = None
 ) -> tuple[FrameLabels, Codebooks | None]:
+    """Return a corpus's labels and codebooks: those that it came with, cached ones or new ones."""
     if codebooks and (changed := _differences(front_end, codebooks.front_end)):
         raise InputError(f"These codebooks were made with another {changed}.")
     if corpus.labels:
@@ -87,10 +100,38 @@ def label_frames(
         path = cache_path("labels", __file__, *inputs)
         state = cached(path, lambda: label_audio(corpus, front_end, codebooks))
     labels = FrameLabels(state["labels"], state["lengths"], front_end.codebook_sizes)
-    return labels, replace(Codebooks.from_state(state), front_end=front_end)
+    return labels, replace(codebooks_in(state), front_end=front_end)
 
 
-def _batches(clips: Sequence[Clip | np.ndarray]) -> Iterator[list[np.ndarray]]:
+@functools.cache
+def _load_librosa() -> None:
+    with stage("Loading librosa, which compiles for half a minute on its first use"):
+        importlib.import_module("librosa.feature.spectral")
+
+
+def streams_of(
+    clips: Sequence[np.ndarray], front_end: FrontEnd, levels: Sequence[float] = ()
+) -> list[np.ndarray]:
+    """Do `mfcc_streams` for several clips, faster: they share one Fourier transform.
+
+    Every clip starts on a frame, and frames that reach into the next clip are dropped. `levels`
+    stand in for the clips' own.
+    """
+    _load_librosa()
+    window, hop = window_and_hop(front_end)
+    padded = [
+        np.pad(levelled(clip, level), (0, -len(clip) % hop))
+        for clip, level in itertools.zip_longest(clips, levels)
+    ]
+    power = mel_power(np.concatenate(padded), front_end)
+    starts = np.cumsum([0, *map(len, padded[:-1])]) // hop
+    return [
+        cepstra(power[:, start : start + 1 + (len(clip) - window) // hop], front_end)
+        for start, clip in zip(starts, clips, strict=True)
+    ]
+
+
+def _batches(clips: Iterable[Clip | np.ndarray]) -> Iterator[list[np.ndarray]]:
     batch: list[np.ndarray] = []
     with ClipReader() as reader:
         for clip in progress(clips, "Turning sound into features"):
@@ -102,15 +143,15 @@ def _batches(clips: Sequence[Clip | np.ndarray]) -> Iterator[list[np.ndarray]]:
         yield batch
 
 
-def _streams(clips: Sequence[Clip | np.ndarray], front_end: FrontEnd) -> list[np.ndarray]:
-    """Decode each batch while a second thread transforms the one before."""
-    # One thread for BLAS: more would change its rounding, and k-means would magnify that.
+def _read_streams(clips: Sequence[Clip | np.ndarray], front_end: FrontEnd) -> list[np.ndarray]:
+    """Decode each batch of clips while a second thread transforms the one before."""
     jobs: list[Future[list[np.ndarray]]] = []
     order = in_reading_order(clips)
-    with threadpool_limits(1, "blas"), ThreadPoolExecutor(1) as helper:
+    _load_librosa()
+    with ThreadPoolExecutor(1) as helper:
         for batch in _batches([clips[position] for position in order]):
             wait(jobs[-2:-1])  # or decoded audio would pile up
-            jobs.append(helper.submit(mfcc_streams, batch, front_end))
+            jobs.append(helper.submit(streams_of, batch, front_end))
     streams = dict(zip(order, (each for job in jobs for each in job.result()), strict=True))
     return [streams[position] for position in range(len(clips))]
 
@@ -127,11 +168,17 @@ def label_audio(corpus: Corpus, front_end: FrontEnd, codebooks: Codebooks | None
         speakers = corpus.utterances.speaker
         refuse_unknown(front_end.codebook_speakers, speakers[train].unique(), "training speaker")
         train &= speakers.isin(front_end.codebook_speakers)
-    streams = _streams(corpus.clips, front_end)
-    lengths = np.array([len(each) for each in streams])
-    frames = np.concatenate(streams)
-    del streams
-    with stage("Clustering the frames into codebooks"):
-        heard = np.repeat(train.to_numpy(), lengths)
-        codebooks = codebooks or Codebooks.fit(frames[heard], front_end)
-        return {"labels": codebooks.label(frames), "lengths": lengths, **codebooks.state()}
+    # One thread for BLAS: more would change its rounding, and k-means would magnify that.
+    with threadpool_limits(1, "blas"):
+        streams = _read_streams(corpus.clips, front_end)
+        with stage("Clustering the frames into codebooks"):
+            if not codebooks:
+                heard = np.concatenate(list(itertools.compress(streams, train)))
+                codebooks = Codebooks.fit(heard, front_end)
+            labels = np.concatenate([codebooks.label(frames) for frames in streams])
+    return {"labels": labels, "lengths": np.array(list(map(len, streams))), **asdict(codebooks)}
+
+
+def codebooks_in(stored: Mapping[str, Any]) -> Codebooks:
+    """Rebuild the codebooks that were stored with `asdict`."""
+    return Codebooks(FrontEnd(**stored["front_end"]), stored["scales"], stored["centres"])

@@ -11,12 +11,14 @@ import pandas as pd
 from ..checks import checked, number, optional, several
 from ..errors import InputError, progress
 from ..files.corpora.audio import RATE_HZ, Clip, ClipReader, read_each
-from ..files.corpora.corpus import Corpus, FrameLabels
+from ..files.corpora.corpus import Corpus
 from ..files.disk import StrPath
 from ..model.codebooks import Codebooks
-from ..model.features import count_pairs, level_of, mfcc_streams, seconds_needed
+from ..model.features import level_of
+from ..model.pairs import count_pairs
+from ..model.settings import FrontEnd
 from ..scores.activations import PREFIX
-from .options import FrontEnd
+from .encoding import seconds_needed, streams_of
 from .trained import Model
 
 MAX_MOMENTS = 2_000_000
@@ -43,11 +45,8 @@ def _from_sound(
     labels = [np.zeros((0, len(front_end.codebook_sizes)), np.int16)] * len(stretches)
     if audible:
         moments, clips, levels = zip(*audible, strict=True)
-        streams = mfcc_streams(clips, front_end, levels)
-        ends = np.cumsum([len(each) for each in streams])
-        found = np.split(codebooks.label(np.concatenate(streams)), ends[:-1])
-        for moment, frames in zip(moments, found, strict=True):
-            labels[moment] = frames
+        for moment, frames in zip(moments, streams_of(clips, front_end, levels), strict=True):
+            labels[moment] = codebooks.label(frames)
     return labels
 
 
@@ -129,11 +128,10 @@ def listen(
         for first in range(0, len(ends_ms), _MOMENTS_AT_ONCE):
             part = _stretches(sequence, per_ms, ends_ms[first : first + _MOMENTS_AT_ONCE], window)
             if model.codebooks:
-                frames = _from_sound(sequence, part, model.codebooks)
+                labels = _from_sound(sequence, part, model.codebooks)
             else:
-                frames = [sequence[start:stop] for start, stop in part]
-            labels = FrameLabels(np.concatenate(frames), np.array(list(map(len, frames))), sizes)
-            yield model.learner.activations(count_pairs(labels, front_end.lags))
+                labels = [sequence[start:stop] for start, stop in part]
+            yield model.learner.activations(count_pairs(labels, sizes, front_end.lags))
 
     labels, n = corpus.labels, len(times)
     sequences = enumerate(map(labels.of, range(n))) if labels else read_each(corpus.clips)

@@ -1,135 +1,17 @@
-"""Every option of a run. Names are unique across the three classes."""
+"""A run's options by name, as `--set`, papermill and sweeps give them."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
-from ..checks import (
-    Checked,
-    checked,
-    either,
-    flag,
-    number,
-    one_of,
-    option,
-    optional,
-    pairs,
-    refuse_unknown,
-    several,
-    text,
-    whole,
-)
+from ..checks import Checked, checked, one_of, option, optional, refuse_unknown, several, text
 from ..errors import InputError, refuse
 from ..files.tables import TABLE_SUFFIXES, read_table
+from ..model import settings
+from ..model.settings import FrontEnd, Settings
 
 NMF = "nmf"
-# Three ways to read the papers, which give neither their update nor the length of their test.
-READINGS: dict[str, dict[str, Any]] = {
-    "calibrated": {"train_iterations": 2, "joint_iterations": 0, "test_iterations": 2},
-    "converged": {"train_iterations": 2, "joint_iterations": 0, "test_iterations": "converged"},
-    "joint": {"train_iterations": 8, "joint_iterations": 2, "test_iterations": "converged"},
-}
-BASELINES = ["naive-bayes", "nearest-centroid", "tempered-bayes", "tempered-centroid", "random"]
-LEARNERS = [NMF, *READINGS, *BASELINES]
-
-_names = optional(several(text))
-
-
-def _learner_name(value: Any) -> str:
-    """Check the name's form alone. Nothing is imported until a run needs it."""
-    if isinstance(value, str):
-        if (built_in := re.sub("[ _]", "-", value.strip().lower())) in LEARNERS:
-            return built_in
-        module, _, function = value.strip().partition(":")
-        module = module.removesuffix(".py")
-        if all(part.isidentifier() for part in f"{module}.{function}".split(".")):
-            return f"{module}:{function}"
-    raise ValueError(f"{', '.join(LEARNERS)}, or module:function, with no folder in front")
-
-
-@dataclass(frozen=True, kw_only=True)
-class FrontEnd(Checked):
-    """How sound becomes counts: the features, the codebooks and the lags.
-
-    >>> FrontEnd(lags="[2, 5, 9]").lags
-    (2, 5, 9)
-    """
-
-    window_ms: int = option(20, whole(10, 100), "Length of the analysis window")
-    hop_ms: int = option(10, whole(2, 100), "Time from one frame to the next")
-    n_mels: int = option(30, whole(8, 80), "Mel filters")
-    n_mfcc: int = option(13, whole(2, 80), "Cepstral coefficients, c0 included")
-    codebook_sizes: Sequence[int] = option(
-        (150, 150, 100),
-        several(whole(2, 1000), length=3),
-        "Labels of the static, delta and delta-delta streams",
-    )
-    lags: Sequence[int] = option(
-        (2, 5),
-        several(whole(1, 100)),
-        "Distances, in frames, at which pairs are counted",
-    )
-    standardise: bool = option(False, flag, "Give each coefficient unit variance before k-means")
-    codebook_speakers: Sequence[str] | None = option(
-        None, _names, "Speakers whose training utterances make the codebooks; all if unset"
-    )
-    codebook_seed: int = option(0, whole(0), "Which draw of the codebooks: k-means' random start")
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.n_mfcc > self.n_mels:
-            raise InputError(f"n_mfcc is {self.n_mfcc}, but cannot exceed n_mels, {self.n_mels}.")
-
-
-@dataclass(frozen=True, kw_only=True)
-class Settings(Checked):
-    """The learner's settings. The book's chapter on the learner gives each default's source.
-
-    A reading, given as `learner`, is short for three settings of NMF. It fills in those of them
-    that are at their defaults.
-
-    >>> joint = Settings(learner="joint", rank=20)
-    >>> joint.learner, joint.train_iterations, joint.joint_iterations, joint.test_iterations
-    ('nmf', 8, 2, 'converged')
-    """
-
-    rank: int = option(70, whole(1, 2000), "Columns of W: the patterns the learner can hold")
-    label_weight: float = option(
-        1.0, number(1e-4, 1e4), "Mass of the keyword, relative to a mean utterance"
-    )
-    prior_mass: float = option(30.0, number(1e-6, 1e9), "Random counts that start each column")
-    smoothing: float = option(30.0, number(1e-6, 1e9), "Counts in each column that never decay")
-    train_iterations: int = option(2, whole(1, 1000), "Updates of h for a training utterance")
-    forgetting: float = option(
-        0.995, number(0.5, 1), "Share of its counts that the learner keeps at each utterance"
-    )
-    test_iterations: int | Literal["converged"] = option(
-        2,
-        either(whole(1, 10_000), "converged"),
-        "Updates of h for a test utterance, or 'converged'",
-    )
-    memory: int = option(1, whole(1, 100), "Recent utterances learned from at each step")
-    joint_iterations: int = option(
-        0,
-        whole(0, 1000),
-        "Further passes over a training utterance, in which W moves with h",
-    )
-    learner: str = option(
-        NMF,
-        _learner_name,
-        f"NMF, or a reading of it ({', '.join(READINGS)}); a baseline ({', '.join(BASELINES)}); "
-        "or module:function",
-    )
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if reading := READINGS.get(self.learner):
-            object.__setattr__(self, "learner", NMF)
-            for name, value in reading.items():
-                if getattr(self, name) == READINGS["calibrated"][name]:
-                    object.__setattr__(self, name, value)
 
 
 def _is_table(value: Any) -> bool:
@@ -150,66 +32,29 @@ def _utterance_list(value: Any) -> tuple[str, ...]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Design(Checked):
+class Design(settings.Design):
     """What the learner hears, in which order, and when it is tested.
 
-    `Design()` is the papers' blocked condition, and `Design(mixed=True)` their mixed one.
+    `Design()` is the papers' blocked condition, and `Design(mixed=True)` their mixed one. This is
+    the model's own `Design` with one more option, `utterance_order`, which may name a file.
 
     >>> Design(block_length=9, test_only_speakers=["D"]).condition
     'blocks of 9'
     """
 
-    mixed: bool = option(False, flag, "Shuffle the speakers throughout")
-    speaker_order: Sequence[str] | None = option(
-        None, _names, "Every trained speaker, in order; the corpus's order if unset"
-    )
-    block_length: int | None = option(
-        None,
-        optional(whole(1)),
-        "Utterances in a speaker's turn; all of them if unset",
-    )
-    speaker_shares: Mapping[str, float] | Sequence[tuple[str, float]] | None = option(
-        None,
-        optional(pairs(number(1e-6, 1))),
-        "Shares of the input by speaker; those not named divide the rest equally",
-    )
-    test_only_speakers: Sequence[str] | None = option(
-        None, _names, "Speakers who are tested and never trained on"
-    )
-    n_train: int | None = option(
-        None,
-        optional(whole(1)),
-        "Utterances to train on; as many as possible if unset",
-    )
-    keyword_spacing: Literal["rounds", "even"] = option(
-        "rounds",
-        one_of("rounds", "even"),
-        "Deal 'rounds' of the keywords that remain, or spread each one 'even'",
-    )
     utterance_order: Sequence[str] | None = option(
         None,
         optional(_utterance_list),
         "The exact utterances to train on: a list, or a table with an utterance column",
     )
-    shuffle_labels: bool = option(False, flag, "Pair utterances with random keywords: a control")
-    checkpoints: Sequence[int] | None = option(
-        None,
-        optional(several(whole(0))),
-        "When to test, in place of the rule below",
-    )
-    dense_step: int = option(10, whole(1), "Test this often at the start of a speaker's block")
-    dense_until: int = option(90, whole(0), "Length of that start")
-    later_step: int = option(90, whole(1), "Test this often in the rest of the block")
 
     def __post_init__(self) -> None:
         super().__post_init__()
         ordering = ["mixed", "block_length", "speaker_order", "speaker_shares", "n_train"]
-        clashes = [("mixed", "block_length")]
-        clashes += [("utterance_order", name) for name in [*ordering, "test_only_speakers"]]
         refuse(
-            f"{first} and {second} both decide the training order. Give one of them."
-            for first, second in clashes
-            if getattr(self, first) and getattr(self, second)
+            f"utterance_order and {name} both decide the training order. Give one."
+            for name in [*ordering, "test_only_speakers"]
+            if self.utterance_order and getattr(self, name)
         )
 
     @property
@@ -230,9 +75,10 @@ CONDITIONS = ("blocked", "mixed")
 OPTIONS = {field.name: field for kind in (FrontEnd, Settings, Design) for field in fields(kind)}
 
 
-def as_design(condition: str | Design) -> Design:
-    if isinstance(condition, Design):
-        return condition
+def as_design(condition: str | settings.Design) -> Design:
+    """Return the design that a condition names, or is."""
+    if isinstance(condition, settings.Design):
+        return condition if isinstance(condition, Design) else Design(**vars(condition))
     return Design(mixed=checked("condition", condition, one_of(*CONDITIONS)) == "mixed")
 
 
@@ -250,9 +96,7 @@ def sort_options(values: Mapping[str, Any], condition: str = "blocked") -> Optio
     for default in (FrontEnd(), Settings(), as_design(condition)):
         own = {f.name: values[f.name] for f in fields(default) if f.name in values}
         try:
-            part = replace(default, **own)
-            own.pop("learner", None)  # given by name, even a default outweighs a reading
-            parts.append(replace(part, **own))
+            parts.append(replace(default, **own))
         except InputError as error:
             faults.append(str(error))
     refuse(faults)

@@ -11,18 +11,22 @@ from .. import __version__
 from ..errors import InputError, refuse
 from ..files.cache import digest
 from ..files.corpora.corpus import each_word
+from ..model.nmf import NMF
+from ..model.pairs import as_counts
+from ..model.schedule import Schedule
+from ..model.settings import Settings
 from ..scores.activations import PREFIX
-from .learners.choice import Choice, new_nmf
-from .learners.classifiers import Classifier
-from .learners.compiled import Learner
-from .options import Design, Settings, as_design
-from .order import Schedule, make_schedule
-from .speech import Speech, as_counts
+from .learners.adapters import Classifier
+from .learners.choice import Choice
+from .options import Design, as_design
+from .order import schedule_for
+from .speech import Speech
 
 MAX_ROWS = 20_000_000
 
 
 def tested_rows(speech: Speech, n_checkpoints: int) -> np.ndarray:
+    """Return the positions of the tests and probes, unless the table would be too long."""
     rows = np.flatnonzero(speech.utterances.split != "train")
     if not len(rows):
         raise InputError(f"{speech.name} has no test utterances. Give some the split test.")
@@ -86,8 +90,9 @@ def run_experiment(
         seed: Fixes the learner's start and the order of the utterances.
         settings: The learner's settings; the defaults if unset.
         learner: A reading of NMF (`"calibrated"`, `"converged"`, `"joint"`), a baseline such
-            as `"naive-bayes"` or `"random"`, or `"module:function"`. Or any object with
-            `partial_fit(X, y, classes=)` and `predict_proba(X)`, which is copied and left as it is.
+            as `"naive-bayes"` or `"random"`, or `"module:function"`. Or an object, which is copied
+            and left as it is: one of a subclass of `model.NMF`, or any with
+            `partial_fit(X, y, classes=)` and `predict_proba(X)`.
         test_speech: Take the tests of this in place of `speech`'s own: other voices, or the same
             ones from `degrade`. It must be encoded with `codebooks=speech.codebooks`.
 
@@ -102,7 +107,7 @@ def run_experiment(
     40320
     """
     design, choice = as_design(condition), Choice.of(settings, learner)
-    schedule = make_schedule(speech, design, seed)
+    schedule = schedule_for(speech, design, seed)
     if not choice.is_nmf:
         choice.check(speech)
     tests = to_test_on(speech, test_speech)
@@ -112,31 +117,32 @@ def run_experiment(
 
 def run_and_finish(
     speech: Speech, design: Design, seed: int, settings: Settings
-) -> tuple[pd.DataFrame, Learner]:
+) -> tuple[pd.DataFrame, NMF]:
     """Return a run's activations, and its learner, trained on past the last checkpoint."""
-    schedule = make_schedule(speech, design, seed)
-    learner = new_nmf(speech, settings, seed)
+    schedule, choice = schedule_for(speech, design, seed), Choice.of(settings)
+    learner = choice.new_nmf(speech, seed)
     responses = follow(learner, speech, speech, schedule)
     _train_until(len(schedule.rows), learner, speech, schedule)
-    return as_table(speech, speech, design, seed, Choice.of(settings), schedule, responses), learner
+    return as_table(speech, speech, design, seed, choice, schedule, responses), learner
 
 
 def _train_until(
-    position: int, learner: Learner | Classifier, speech: Speech, schedule: Schedule
+    position: int, learner: NMF | Classifier, speech: Speech, schedule: Schedule
 ) -> None:
     new = slice(learner.n_trained, position)
     learner.partial_fit(speech.counts[schedule.rows[new]], schedule.keywords[new].tolist())
 
 
 def follow(
-    learner: Learner | Classifier, speech: Speech, tests: Speech, schedule: Schedule
+    learner: NMF | Classifier, speech: Speech, tests: Speech, schedule: Schedule
 ) -> dict[str, np.ndarray]:
-    """Return `activations`, keywords x checkpoints x tests, and, with probes, `familiarity`."""
+    """Train a learner along a schedule, and test it at each checkpoint.
+
+    The result has `activations`, as keywords x checkpoints x tests, and `familiarity`.
+    """
     rows = tested_rows(tests, len(schedule.checkpoints))
-    test_counts, has_probes = (
-        as_counts(tests.counts[rows]),
-        (tests.utterances.split == "probe").any(),
-    )
+    test_counts = as_counts(tests.counts[rows])
+    has_probes = (tests.utterances.split == "probe").any()
     activations = np.empty((len(speech.keywords), len(schedule.checkpoints), len(rows)))
     familiarity = []
     for index, checkpoint in enumerate(schedule.checkpoints):

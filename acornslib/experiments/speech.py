@@ -12,25 +12,8 @@ from scipy import sparse
 from ..errors import InputError, refuse
 from ..files.corpora.corpus import complete_utterances, design_faults, each_word, positions_of
 from ..model.codebooks import Codebooks
-from .options import FrontEnd
-
-
-def as_counts(matrix: Any) -> sparse.csr_array:
-    """Check a matrix of counts, and return it as the float32 CSR that the kernels take."""
-    try:
-        ready = isinstance(matrix, sparse.csr_array) and matrix.dtype == np.float32
-        counts = matrix if ready else sparse.csr_array(matrix, dtype=np.float32)
-    except (ValueError, TypeError) as error:
-        raise InputError(f"Counts must be a numeric matrix: {error}") from None
-    if counts.ndim != 2:
-        raise InputError("Counts must be a matrix, with one row for each utterance.")
-    if counts.nnz and not (counts.data.min() >= 0 and np.isfinite(counts.data.max())):
-        raise InputError("Counts must be finite and not negative.")
-    if not counts.has_canonical_format:
-        counts = counts.copy()
-        counts.sum_duplicates()
-    counts.indices, counts.indptr = sparse.safely_cast_index_arrays(counts, np.int32)
-    return counts
+from ..model.pairs import as_counts
+from ..model.settings import FrontEnd
 
 
 @dataclass(frozen=True, eq=False, repr=False)

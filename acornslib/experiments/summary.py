@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, Self
 import pandas as pd
 
 from ..files.tables import select
+from ..model.schedule import Blocks
 from ..scores.scoring import judge, tabulate
-from .order import Blocks
 
 THRESHOLDS = tuple(tenths / 10 for tenths in range(10))
 
@@ -38,6 +38,11 @@ class Summary(NamedTuple):
         )
 
 
+def _token_checkpoints(blocks: Blocks) -> list[int]:
+    """Return where claims look at single tokens: block ends, and half-way through block 2."""
+    return sorted({*blocks.ends, blocks.at(min(1, len(blocks.ends) - 1), 1 / 2)})
+
+
 def summarise(activations: pd.DataFrame, thresholds: Sequence[float] = THRESHOLDS) -> Summary:
     """Reduce the table of one `run_experiment`."""
     blocks = Blocks(**activations.attrs["blocks"])
@@ -56,6 +61,6 @@ def summarise(activations: pd.DataFrame, thresholds: Sequence[float] = THRESHOLD
     return Summary(
         keywords.assign(fuzzy_half=halves.mean().to_numpy()),
         tabulate(judged, by[:2], dict.fromkeys([(0.0, 0.0), *pairs])),
-        select(tokens, n_trained=blocks.token_checkpoints()).reset_index(drop=True),
+        select(tokens, n_trained=_token_checkpoints(blocks)).reset_index(drop=True),
         pd.DataFrame({"speaker": blocks.speakers, "end": blocks.ends}),
     ).labelled(condition=activations.condition.iloc[0], seed=activations.seed.iloc[0])

@@ -2,24 +2,25 @@
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
-import numpy as np
 import pandas as pd
 
 from .. import __version__, checks
 from ..errors import InputError
 from ..files.corpora.audio import RATE_HZ, Clip, ClipReader
-from ..files.corpora.corpus import FrameLabels
 from ..files.disk import StrPath, read_bundle, require_version, write_bundle
 from ..files.outputs import refuse_losses
 from ..model.codebooks import Codebooks
-from ..model.features import count_pairs, mfcc_streams, seconds_needed
+from ..model.nmf import NMF
+from ..model.pairs import count_pairs
+from ..model.settings import FrontEnd, Settings
 from ..scores.activations import PREFIX
-from .learners.choice import new_nmf
+from .encoding import codebooks_in, seconds_needed, streams_of
+from .learners.choice import Choice
 from .learners.compiled import Learner
-from .options import Design, FrontEnd, Settings, as_design
-from .order import make_schedule
+from .options import Design, as_design
+from .order import schedule_for
 from .speech import Speech
 
 FORMAT_VERSION = 2  # 1 is the same, with fewer options and one keyword to each recent utterance
@@ -30,12 +31,12 @@ class Model:
     """A trained learner and its front end.
 
     Attributes:
-        learner: The `Learner`.
+        learner: The `Learner`, or an object of your subclass of `model.NMF`.
         front_end: What made its counts; None for counts of your own.
         codebooks: To pass to `encode`, for speech to go on with. None if there was no audio.
     """
 
-    learner: Learner
+    learner: NMF
     front_end: FrontEnd | None = None
     codebooks: Codebooks | None = None
 
@@ -47,9 +48,11 @@ class Model:
         condition: str | Design = "blocked",
         seed: int = 0,
         settings: Settings | None = None,
+        learner: Any = None,
     ) -> Self:
-        """Train the learner that `run_experiment` trains, with the same arguments."""
-        model = cls(new_nmf(speech, settings, seed), speech.front_end, speech.codebooks)
+        """Train the NMF that `run_experiment` trains, with the same arguments."""
+        nmf = Choice.of(settings, learner).new_nmf(speech, seed)
+        model = cls(nmf, speech.front_end, speech.codebooks)
         return model.learn(speech, condition=condition, seed=seed)
 
     def learn(self, speech: Speech, *, condition: str | Design = "blocked", seed: int = 0) -> Self:
@@ -59,7 +62,7 @@ class Model:
                 "This speech was encoded with another front end than the model's. "
                 "Use encode(corpus, codebooks=model.codebooks)."
             )
-        schedule = make_schedule(speech, as_design(condition), seed)
+        schedule = schedule_for(speech, as_design(condition), seed)
         self.learner.partial_fit(speech.counts[schedule.rows], schedule.keywords.tolist())
         return self
 
@@ -89,30 +92,31 @@ class Model:
             samples = reader.read(clip)
         if len(samples) < seconds_needed(front_end) * RATE_HZ:
             raise InputError(f"{path} is shorter than the {seconds_needed(front_end)} s needed.")
-        frames = self.codebooks.label(mfcc_streams([samples], front_end)[0])
-        labels = FrameLabels(frames, np.array([len(frames)]), front_end.codebook_sizes)
-        counts = count_pairs(labels, front_end.lags)
-        activations, familiarity = (
-            self.learner.activations(counts),
-            self.learner.familiarity(counts),
-        )
+        labels = self.codebooks.label(streams_of([samples], front_end)[0])
+        counts = count_pairs([labels], front_end.codebook_sizes, front_end.lags)
+        activations = self.learner.activations(counts)
         keywords = self.learner.classes_.tolist()
         row = pd.DataFrame(activations, columns=[PREFIX + keyword for keyword in keywords])
         row.insert(0, "winner", keywords[activations.argmax()])
         row.insert(0, "path", str(path))
-        return row.assign(familiarity=familiarity)
+        return row.assign(familiarity=self.learner.familiarity(counts))
 
     def save(self, path: StrPath, *, force: bool = False) -> None:
         """Write the model whole, as a zip of JSON and NumPy arrays. It holds no pickle.
 
         An existing file is replaced only if acornslib wrote it, or with `force`.
         """
+        if not isinstance(self.learner, Learner):
+            raise InputError(
+                f"A saved model holds no code, so it cannot keep a {type(self.learner).__name__}. "
+                "Train that again when you need it: the same seed gives the same model."
+            )
         refuse_losses([path], force)
         items = {
             "model": {"format_version": FORMAT_VERSION, "acornslib": __version__},
             "front_end": self.front_end and asdict(self.front_end),
             **self.learner._state(),
-            **(self.codebooks.state() if self.codebooks else {}),
+            **(asdict(self.codebooks) if self.codebooks else {}),
         }
         write_bundle(path, items, compress=True)
 
@@ -127,7 +131,7 @@ class Model:
             return cls(
                 Learner._from_state(items),
                 items["front_end"] and FrontEnd(**items["front_end"]),
-                Codebooks.from_state(items) if "centres" in items else None,
+                codebooks_in(items) if "centres" in items else None,
             )
         except InputError:
             raise

@@ -1,31 +1,42 @@
-"""Codebooks: one k-means inventory of sounds for each stream, which turns frames into labels."""
+"""From frames to labels: k-means finds an inventory of sounds for each stream."""
 
-from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from ..errors import InputError
-from ..experiments.options import FrontEnd
+from .settings import FrontEnd
 
 FRAMES_PER_CENTRE = 200  # the size of the sample that k-means sees
-_FRAMES_AT_ONCE = 2048
+
+
+def _cluster(points: np.ndarray, size: int, seed: int) -> np.ndarray:
+    from sklearn.cluster import KMeans  # slow to import
+
+    with threadpool_limits(1, "openmp"):
+        means = KMeans(size, n_init=1, max_iter=50, random_state=seed)
+        return means.fit(points[: FRAMES_PER_CENTRE * size]).cluster_centers_
+
+
+def _nearest(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    """Find each point's nearest centre. Its own length adds alike to all, and is left out."""
+    return (points @ centres.T - (centres**2).sum(axis=1) / 2).argmax(axis=1)
 
 
 @dataclass(frozen=True, eq=False)
 class Codebooks:
+    """The typical frames of each stream. A frame's label is the number of the nearest one."""
+
     front_end: FrontEnd
     scales: np.ndarray  # streams x coefficients: what frames are divided by
     centres: np.ndarray  # the streams' centres, one stream after another
 
     @classmethod
     def fit(cls, frames: np.ndarray, front_end: FrontEnd) -> Self:
-        """Fit to frames x streams x coefficients."""
-        from sklearn.cluster import KMeans  # slow to import
-
+        """Cluster the training utterances' frames, given end to end."""
         sizes, seed = front_end.codebook_sizes, front_end.codebook_seed
         if len(frames) < max(sizes):
             raise InputError(
@@ -36,37 +47,15 @@ class Codebooks:
         sample = frames[shuffled[: FRAMES_PER_CENTRE * max(sizes)]]
         scales = sample.std(axis=0) if front_end.standardise else np.ones_like(sample[0])
         scales[scales == 0] = 1
-
-        def cluster(stream: int) -> np.ndarray:
-            points = sample[: FRAMES_PER_CENTRE * sizes[stream], stream] / scales[stream]
-            with threadpool_limits(1, "openmp"):
-                means = KMeans(sizes[stream], n_init=1, max_iter=50, random_state=seed)
-                return means.fit(points).cluster_centers_
-
-        # One thread for each stream: threads within k-means would change its rounding.
+        streams = (sample / scales).swapaxes(0, 1)
+        # A thread for each stream, and none within k-means: those would change its rounding.
         with threadpool_limits(1, "blas"), ThreadPoolExecutor() as pool:
-            return cls(front_end, scales, np.vstack(list(pool.map(cluster, range(len(sizes))))))
+            centres = list(pool.map(_cluster, streams, sizes, [seed] * len(sizes)))
+        return cls(front_end, scales, np.vstack(centres))
 
     def label(self, frames: np.ndarray) -> np.ndarray:
-        """Return the nearest centre, frames x streams."""
+        """Return the labels of one utterance's frames, as frames x streams."""
+        streams = (frames / self.scales).swapaxes(0, 1)
         ends = np.cumsum(self.front_end.codebook_sizes)
-
-        def nearest(stream: int, centres: np.ndarray) -> np.ndarray:
-            labels, half_norms = np.empty(len(frames), np.int16), (centres**2).sum(axis=1) / 2
-            for start in range(0, len(frames), _FRAMES_AT_ONCE):
-                part = slice(start, start + _FRAMES_AT_ONCE)
-                closeness = frames[part, stream] / self.scales[stream] @ centres.T
-                closeness -= half_norms
-                labels[part] = closeness.argmax(axis=1)
-            return labels
-
-        with threadpool_limits(1, "blas"), ThreadPoolExecutor() as pool:
-            by_stream = np.split(self.centres.astype(float), ends[:-1])
-            return np.column_stack(list(pool.map(nearest, range(len(ends)), by_stream)))
-
-    def state(self) -> dict[str, Any]:
-        return {"front_end": asdict(self.front_end), "scales": self.scales, "centres": self.centres}
-
-    @classmethod
-    def from_state(cls, state: Mapping[str, Any]) -> Self:
-        return cls(FrontEnd(**state["front_end"]), state["scales"], state["centres"])
+        centres = np.split(self.centres.astype(float), ends[:-1])
+        return np.column_stack(list(map(_nearest, streams, centres))).astype(np.int16)

@@ -1,14 +1,7 @@
 """Scoring: tables of activations in, tables of scores out.
 
-Each row is first scaled to sum to 1, over the keywords that it offers.
-
-- crisp: the true keyword is the sole winner.
-- fuzzy: the true keyword's share.
-- With thresholds, a response is undecided if the winner, right or wrong, has a share below
-  `theta_abs` or leads the runner-up by less than `theta_rel`. Equality passes.
-
-A tie for first place is undecided, and so is an all-zero row, whose shares count as equal.
-Undecided responses stay in the denominator. Probes are left out.
+The rules themselves are in `model/rules.py`. Here they are given the keywords that each row offers.
+Probes are left out, and undecided responses stay in the denominator.
 
 With k true keywords in a row, fuzzy is their summed share, crisp is the part of them that is among
 the k most active, and chance is k over the candidates. A tie across the k-th place is undecided.
@@ -28,9 +21,10 @@ from ..files.cells import Table
 from ..files.headers import find_column
 from ..files.names import making_room, tidied
 from ..files.tables import require_numbers
+from ..model import rules
 from .activations import PREFIX, as_matrix
 
-TOLERANCE = 1e-9  # for ties and for equality with a threshold
+_ROWS_AT_ONCE = 20_000  # the rules copy what they are given
 RULES = ("crisp", "fuzzy", "threshold")
 COLUMNS = {"fuzzy": "fuzzy", "crisp": "crisp", "threshold": "correct"}  # of each rule, in scores
 MEASURES = ["n", "chance", "crisp", "fuzzy", "correct", "incorrect", "undecided"]
@@ -48,7 +42,7 @@ class Judged(NamedTuple):
 
     rows: pd.DataFrame  # the table's other columns
     keywords: list[str]
-    shares: np.ndarray  # keywords x rows
+    activations: np.ndarray  # rows x keywords
     target: np.ndarray  # -1 for a row with several keywords
     winner: np.ndarray  # -1 for a tie
     top: np.ndarray
@@ -69,9 +63,11 @@ class Judged(NamedTuple):
         """Return how far each response is correct, incorrect and undecided."""
         if theta_abs or theta_rel:
             self.need_one_keyword("Thresholds other than 0 need")
-        passes = (self.top >= theta_abs - TOLERANCE) & (self.lead >= theta_rel - TOLERANCE)
-        correct, decided = self.crisp * passes, (1 - self.tied) * passes
-        return {"correct": correct, "incorrect": decided - correct, "undecided": 1 - decided}
+        elif (self.target < 0).any():  # such a response may be right in part, and tied in part
+            incorrect = 1 - self.tied - self.crisp
+            return rules.Outcomes(self.crisp, incorrect, self.tied)._asdict()
+        decided = rules.is_decided(self.top, self.lead, theta_abs, theta_rel)
+        return rules.outcomes(self.crisp, decided)._asdict()
 
     def by_rule(self, theta_abs: float, theta_rel: float) -> dict[str, np.ndarray]:
         """Return each response's score under each of `RULES`."""
@@ -79,46 +75,57 @@ class Judged(NamedTuple):
         return {rule: columns[column] for rule, column in COLUMNS.items()}
 
 
-def _leading(shares: np.ndarray, k: np.ndarray) -> np.ndarray:
-    """Say which keywords are clear of all that lie outside a row's k most active."""
-    ranked = np.vstack([np.sort(shares, axis=0)[::-1], np.full(len(k), -1)])
-    return shares > ranked[k, np.arange(len(k))] + TOLERANCE
+def _with_one_keyword(activations: np.ndarray, target: np.ndarray) -> list[np.ndarray]:
+    """Return each row's winner, its share and its lead, and the crisp and fuzzy scores."""
+    parts = []
+    for start in range(0, len(target), _ROWS_AT_ONCE):
+        part, said = (
+            activations[start : start + _ROWS_AT_ONCE],
+            target[start : start + _ROWS_AT_ONCE],
+        )
+        parts.append([*rules.winner(part), rules.crisp(part, said), rules.fuzzy(part, said)])
+    return [np.concatenate(column) for column in zip(*parts, strict=True)]
 
 
-def judge(activations: pd.DataFrame) -> Judged:
-    if not isinstance(activations, pd.DataFrame):
+def _with_several_keywords(
+    activations: np.ndarray, offered: np.ndarray, said: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the crisp and fuzzy scores of rows with k true keywords, and the part that is tied."""
+    shares, k = rules.shares(activations), said.sum(axis=1)
+    running = np.where(offered, shares, -1)
+    ranked = np.column_stack([np.sort(running)[:, ::-1], np.full(len(k), -1)])
+    best_of_the_rest = ranked[np.arange(len(k)), k]
+    is_leading = running > best_of_the_rest[:, None] + rules.TOLERANCE
+    crisp, tied = (is_leading & said).sum(axis=1) / k, 1 - is_leading.sum(axis=1) / k
+    return crisp, (shares * said).sum(axis=1), tied
+
+
+def judge(table: pd.DataFrame) -> Judged:
+    """Check a table of activations, and score each of its responses."""
+    if not isinstance(table, pd.DataFrame):
         raise InputError("Scoring takes a DataFrame. Read a file with read_activations first.")
-    if not activations.index.is_unique:
-        activations = activations.reset_index(drop=True)
-    keywords, shares, offered, said = as_matrix(Table(activations, "activations"))
-    rows = activations.drop(columns=[PREFIX + keyword for keyword in keywords])
-    if not (scored := said.any(axis=0)).all():
+    if not table.index.is_unique:
+        table = table.reset_index(drop=True)
+    keywords, *matrices = as_matrix(Table(table, "activations"))
+    activations, offered, said = (np.transpose(each) for each in matrices)
+    rows = table.drop(columns=[PREFIX + keyword for keyword in keywords])
+    if not (scored := said.any(axis=1)).all():
         if not scored.any():
             raise InputError("Every row is a probe, and probes have no accuracy.")
-        rows, said = rows[scored], said[:, scored]
-        shares, offered = shares[:, scored], offered[:, scored]
-    silent = ~shares.any(axis=0)
-    shares[:, silent] = offered[:, silent]
-    shares /= shares.max(axis=0)  # first, or the sum of huge activations would overflow
-    shares /= shares.sum(axis=0)
-    top, second, winner = np.zeros(len(rows)), np.zeros(len(rows)), np.zeros(len(rows), int)
-    for k, share in enumerate(shares):
-        winner[share > top] = k
-        np.maximum(second, np.minimum(top, share), out=second)
-        np.maximum(top, share, out=top)
-    lead = top - second
-    winner[lead <= TOLERANCE] = -1
-    target, k = said.argmax(axis=0), said.sum(axis=0)
-    crisp, tied = (winner == target).astype(float), (winner < 0).astype(float)
-    fuzzy = shares[target, np.arange(len(rows))]
+        rows, activations, offered, said = (x[scored] for x in (rows, activations, offered, said))
+    is_silent = ~activations.any(axis=1)
+    activations[is_silent] = offered[is_silent]  # equal shares, but only for those on offer
+
+    target, k = said.argmax(axis=1), said.sum(axis=1)
+    winner, top, lead, crisp, fuzzy = _with_one_keyword(activations, target)
+    tied = (winner == rules.TIE).astype(float)
     if (several := k > 1).any():
-        own, true, n_true = shares[:, several], said[:, several], k[several]
-        leading = _leading(np.where(offered[:, several], own, -1), n_true)
-        target[several], fuzzy[several] = -1, (own * true).sum(axis=0)
-        crisp[several] = (leading & true).sum(axis=0) / n_true
-        tied[several] = 1 - leading.sum(axis=0) / n_true
-    chance = k / offered.sum(axis=0)
-    return Judged(rows, keywords, shares, target, winner, top, lead, crisp, tied, fuzzy, chance)
+        target[several] = -1
+        crisp[several], fuzzy[several], tied[several] = _with_several_keywords(
+            activations[several], offered[several], said[several]
+        )
+    scores = crisp, tied, fuzzy, k / offered.sum(axis=1)
+    return Judged(rows, keywords, activations, target, winner, top, lead, *scores)
 
 
 def tabulate(
@@ -144,6 +151,7 @@ def tabulate(
 
 
 def notify_of_pooling(rows: pd.DataFrame, by: Sequence[str]) -> None:
+    """Warn if a group of scores would mix checkpoints, conditions or the runs of a sweep."""
     for column, what in [("n_trained", "checkpoints"), ("condition", "conditions")]:
         if column in rows and column not in by and (n := rows[column].nunique()) > 1:
             notify(f"These scores pool {n} {what}. Group by {column}, or keep just one.")
@@ -230,15 +238,12 @@ def confusion(
     The diagonal is each keyword's crisp or fuzzy accuracy. Rows sum to 1, except that the crisp
     matrix leaves out the ties.
     """
-    checks.checked("measure", measure, checks.one_of("crisp", "fuzzy"))
     judged = judge(activations)
     judged.need_one_keyword("A confusion matrix needs")
     notify_of_pooling(judged.rows, [])
     keywords = pd.Index(judged.keywords, name="response")
-    wins = judged.winner[:, None] == np.arange(len(keywords))
-    credit = pd.DataFrame(wins if measure == "crisp" else judged.shares.T, columns=keywords)
-    matrix = credit.groupby(judged.target).mean()
-    return matrix.set_axis(keywords[matrix.index].rename("keyword"))
+    matrix = rules.confusion(judged.activations, judged.target, measure=measure)
+    return pd.DataFrame(matrix, keywords.rename("keyword"), keywords).dropna()
 
 
 def responses(

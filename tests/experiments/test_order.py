@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from acornslib import Design, InputError, Notice, training_order
-from acornslib.experiments.order import make_schedule
+from acornslib.experiments.order import schedule_for
 from acornslib.files.tables import write_table
 
 from ..conftest import toy_speech
@@ -32,12 +32,12 @@ def test_the_papers_checkpoints(synthetic):
     expected = [start + step for start in (0, 540, 1080, 1620) for step in within]
     assert len(expected) == 56
     for design in (Design(), Design(mixed=True)):
-        assert make_schedule(synthetic, design, 0).checkpoints == expected
-    assert make_schedule(synthetic, Design(dense_until=100), 0).checkpoints[8:11] == [90, 100, 180]
+        assert schedule_for(synthetic, design, 0).checkpoints == expected
+    assert schedule_for(synthetic, Design(dense_until=100), 0).checkpoints[8:11] == [90, 100, 180]
 
 
 def test_other_sizes_get_the_positions_that_claims_name(toy):
-    assert {6, 18, 36, 54, 60, 72, 108} <= set(make_schedule(toy, Design(), 0).checkpoints)
+    assert {6, 18, 36, 54, 60, 72, 108} <= set(schedule_for(toy, Design(), 0).checkpoints)
 
 
 def test_order_block_length_and_test_only_speakers(toy):

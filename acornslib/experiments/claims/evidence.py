@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ...errors import InputError
-from ..order import Blocks
+from ...model.schedule import Blocks
 from .responses import Responses
 from .sampling import Sampling, resampled_weights
 

@@ -9,7 +9,8 @@ import pandas as pd
 
 from ...errors import InputError
 from ...files.tables import require_numbers
-from ...scores.scoring import TOLERANCE, judge
+from ...model import rules
+from ...scores.scoring import judge
 from ..run import MAX_ROWS
 
 LEARNER = ["codebook_seed", "seed"]  # the columns that tell learners apart
@@ -88,8 +89,7 @@ class Responses:
         """Score each response as `score` does."""
         if measure in ("crisp", "fuzzy"):
             return getattr(self, measure)
-        passes = (self.top >= theta_abs - TOLERANCE) & (self.lead >= theta_rel - TOLERANCE)
-        decided = passes & (self.lead > TOLERANCE)
-        if measure == "undecided":
-            return np.where(np.isnan(self.crisp), np.nan, ~decided)
-        return decided * (self.crisp if measure == "correct" else 1 - self.crisp)
+        outcomes = rules.outcomes(
+            self.crisp, rules.is_decided(self.top, self.lead, theta_abs, theta_rel)
+        )
+        return np.where(np.isnan(self.crisp), np.nan, getattr(outcomes, measure))

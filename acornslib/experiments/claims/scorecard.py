@@ -12,12 +12,13 @@ from ...errors import InputError, notify, some_of
 from ...files.cells import fold
 from ...files.corpora import load_corpus
 from ...files.disk import StrPath
+from ...model.schedule import Blocks
 from ...scores.scoring import judge
 from ..cohort import run_each
 from ..encoding import encode
 from ..learners.choice import Choice
 from ..options import CONDITIONS, Design, Options, sort_options
-from ..order import Blocks, make_schedule
+from ..order import schedule_for
 from . import judge_claims
 from .evidence import NO_FORGETTING, Evidence, NotTestable
 from .responses import Responses
@@ -34,13 +35,12 @@ def _run(source: StrPath, n_seeds: int, n_draws: int, options: Options, choice: 
     for draw in range(n_draws):
         codebook_seed, seeds = front_end.codebook_seed + draw, range(draw, n_seeds, n_draws)
         speech = encode(corpus, front_end=replace(front_end, codebook_seed=codebook_seed))
-        blocks = make_schedule(speech, design, 0).blocks
+        blocks = schedule_for(speech, design, 0).blocks
         cohorts = [({design.condition: design, "mixed": design.as_mixed()}, choice)]
         if design.condition == "blocked" and choice.is_nmf:
             at_end = replace(design, checkpoints=blocks.ends[-1:])
-            cohorts += [
-                ({NO_FORGETTING: at_end}, Choice.of(replace(choice.settings, forgetting=1)))
-            ]
+            unfading = replace(choice, settings=replace(choice.settings, forgetting=1))
+            cohorts.append(({NO_FORGETTING: at_end}, unfading))
         for designs, learner in cohorts:
             for run in run_each(speech, designs, seeds, learner, speech):
                 run["codebook_seed"] = codebook_seed

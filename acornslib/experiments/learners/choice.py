@@ -1,19 +1,26 @@
-"""Which learner a run has: NMF under some settings, a baseline, or a user's own."""
+"""Which learner a run has: the compiled NMF, a changed NMF, a baseline, or a user's classifier."""
 
-from dataclasses import asdict, replace
-from typing import Any, NamedTuple, Self
+import functools
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Self
 
-from ...errors import notify
-from ..options import NMF, READINGS, Settings, changed
+from ...errors import InputError, notify
+from ...model.nmf import NMF, check_size
+from ...model.settings import READINGS, Settings
+from ..options import changed
 from ..speech import Speech
+from .adapters import Classifier, Variant
 from .baselines import BASELINES
-from .classifiers import Classifier, fresh, name_of
-from .compiled import Learner, check_size
+from .compiled import Learner
+from .sources import blamed_on, fresh, name_of
 
 
-class Choice(NamedTuple):
+@dataclass(frozen=True)
+class Choice:
+    """A learner that is yet to be made, and its settings."""
+
     settings: Settings
-    classifier: Any  # a name, an object or its maker; None for NMF
+    source: Any  # a name, an object or its maker; None for the compiled NMF
 
     @classmethod
     def of(cls, settings: Settings | None, learner: Any = None) -> Self:
@@ -21,25 +28,29 @@ class Choice(NamedTuple):
         settings = settings or Settings()
         if isinstance(learner, str):
             settings, learner = replace(settings, learner=learner), None
-        if learner is None and settings.learner != NMF:
+        if learner is None and settings.learner != "nmf":
             learner = settings.learner
         return cls(settings, learner)
 
     @property
-    def is_nmf(self) -> bool:
-        return self.classifier is None
-
-    @property
     def is_own(self) -> bool:
         """Whether it is a user's code, which may change unseen, and may not be safe in threads."""
-        return not self.is_nmf and name_of(self.classifier) not in BASELINES
+        return self.source is not None and name_of(self.source) not in BASELINES
+
+    @functools.cached_property
+    def is_nmf(self) -> bool:
+        """Whether it is an NMF that the run starts. One that was started serves as a classifier."""
+        if not self.is_own:
+            return self.source is None
+        made = fresh(self.source, 0)
+        return isinstance(made, NMF) and not hasattr(made, "n_trained")
 
     @property
     def name(self) -> str:
-        if not self.is_nmf:
-            return name_of(self.classifier)
+        if self.source is not None:
+            return name_of(self.source)
         ours = asdict(self.settings).items()
-        return next((name for name, values in READINGS.items() if values.items() <= ours), NMF)
+        return next((name for name, values in READINGS.items() if values.items() <= ours), "nmf")
 
     def provenance(self) -> dict[str, Any]:
         return {"learner": self.name, "settings": asdict(self.settings) if self.is_nmf else None}
@@ -48,24 +59,25 @@ class Choice(NamedTuple):
         """Find what would stop a run, before it starts."""
         if self.is_nmf:
             check_size(self.settings, speech.counts.shape[1], len(speech.keywords))
-            return
-        fresh(self.classifier, 0)
-        if unused := [name for name in changed(self.settings) if name != "learner"]:
+        elif unused := [name for name in changed(self.settings) if name != "learner"]:
             notify(f"The learner {self.name} ignores these settings of NMF: {', '.join(unused)}.")
 
-    def new(self, speech: Speech, seed: int) -> Learner | Classifier:
-        if self.is_nmf:
-            return new_nmf(speech, self.settings, seed)
-        return Classifier(self.classifier, speech.keywords, seed)
+    def new_nmf(self, speech: Speech, seed: int) -> NMF:
+        """Make an untrained NMF. Its label's mass belongs to the corpus, not to the design."""
+        if not self.is_nmf:
+            raise InputError(f"A Model is NMF or a subclass of it, and cannot be {self.name}.")
+        totals = speech.counts.sum(axis=1)[(speech.utterances.split == "train").to_numpy()]
+        about = {"n_features": speech.counts.shape[1], "mean_count": totals.mean(dtype=float)}
+        if self.source is None:
+            return Learner(speech.keywords, **about, settings=self.settings, seed=seed)
+        own = fresh(self.source, seed)
+        with blamed_on(self.name, "to start"):
+            own.start(speech.keywords, **about, settings=self.settings, seed=seed)
+        return own
 
-
-def new_nmf(speech: Speech, settings: Settings | None, seed: int) -> Learner:
-    """Make an untrained learner. Its label mass belongs to the corpus, not to the design."""
-    totals = speech.counts.sum(axis=1)[(speech.utterances.split == "train").to_numpy()]
-    return Learner(
-        speech.keywords,
-        n_features=speech.counts.shape[1],
-        mean_count=totals.mean(dtype=float),
-        settings=settings,
-        seed=seed,
-    )
+    def new(self, speech: Speech, seed: int) -> NMF | Classifier:
+        """Make an untrained learner for a run to lead."""
+        if not self.is_nmf:
+            return Classifier(fresh(self.source, seed), self.name, speech.keywords)
+        nmf = self.new_nmf(speech, seed)
+        return Variant(nmf, self.name, speech.keywords) if self.is_own else nmf

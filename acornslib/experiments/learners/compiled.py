@@ -1,33 +1,4 @@
-"""The learner: incremental NMF under the KL divergence, on count vectors alone.
-
-Its state is a count matrix K, whose rows are the acoustic dimensions and then the keywords.
-W is `K + smoothing / n`, with each column scaled to sum to 1. Learning an utterance
-`v = [counts ; label_weight * mean_count * onehot(keyword)]` is::
-
-    K <- forgetting * K
-    h <- uniform on [0.1, 1.1]
-    repeat train_iterations:  h_j <- h_j * sum_i W_ij v_i / (W h)_i
-    K_ij <- K_ij + W_ij h_j v_i / (W h)_i
-
-With `joint_iterations`, W moves with h, and the last line gives way to::
-
-    C <- 0
-    repeat 1 + joint_iterations:
-        W <- K + C + smoothing / n, with each column scaled to sum to 1
-        C_ij <- W_ij h_j v_i / (W h)_i
-        h_j <- sum_i C_ij
-    K <- K + C
-
-Testing uses the acoustic rows Wa alone, changes nothing and draws no random number::
-
-    h <- all ones
-    repeat test_iterations:  h_j <- h_j * [sum_i Wa_ij v_i / (Wa h)_i] / sum_i Wa_ij
-    activations = Wk h
-
-Several keywords in one utterance share the label's mass equally.
-
-The papers do not give their update rule; both of these are reconstructions.
-"""
+"""The default learner: the model's `NMF`, with its equations done by compiled loops."""
 
 import copy
 import functools
@@ -41,31 +12,26 @@ import numba
 import numpy as np
 from scipy import sparse
 
-from ...checks import checked, number, refuse_unknown, whole
-from ...errors import InputError, notify
-from ...files.cells import words_in
-from ..options import NMF, Settings
-from ..speech import as_counts
+from ...errors import InputError
+from ...model.nmf import NMF, require_finite
+from ...model.pairs import as_counts
+from ...model.settings import Settings
 from . import kernels
 from .simd import LANES
 
-MAX_CELLS = 500_000_000  # 2 GB of state
 STEPS_AT_ONCE = 256  # bounds the random starts that are held in memory
 TESTS_AT_ONCE = 24
-
-
-def check_size(settings: Settings, n_features: int, n_keywords: int) -> None:
-    """Refuse a learner that is too large, and warn of one that is too small."""
-    if (n_features + n_keywords) * settings.rank > MAX_CELLS:
-        raise InputError(
-            f"rank {settings.rank} x {n_features:,} dimensions exceeds the limit of "
-            f"{MAX_CELLS:,} cells. Lower the rank or the codebook sizes."
-        )
-    if settings.rank < 2 * n_keywords:
-        notify(
-            f"rank is {settings.rank}, under twice the {n_keywords} keywords: "
-            "expect some of them never to be learned."
-        )
+EQUATIONS = (
+    "forget",
+    "label",
+    "patterns",
+    "update",
+    "credit",
+    "learn",
+    "infer",
+    "activate",
+    "divergence",
+)
 
 
 def _aligned_zeros(n_rows: int, rank: int) -> np.ndarray:
@@ -82,15 +48,16 @@ def _threads(_process_id: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(os.cpu_count())
 
 
-class Learner:
-    """Learns to associate count vectors with keywords, one utterance at a time.
+def _padded(lines: list[list[int]]) -> np.ndarray:
+    """Make a matrix of lines that differ in length, by filling them up with -1."""
+    width = max(map(len, lines), default=1)
+    return np.array([x + [-1] * (width - len(x)) for x in lines], np.int64).reshape(-1, width)
 
-    Args:
-        keywords: The words that it can learn; the order of its activations.
-        n_features: The length of a count vector.
-        mean_count: The mean total count of a training utterance, which sets a label's mass.
-        settings: Its settings; the defaults if unset.
-        seed: Fixes its random start.
+
+class Learner(NMF):
+    """Learns as `model.NMF` does, several times as fast. It takes the arguments of `NMF.start`.
+
+    Its equations are compiled. To change one, subclass `model.NMF` instead.
 
     >>> learner = Learner(["ball", "cow"], n_features=4, mean_count=900)
     >>> learner = learner.partial_fit([[500, 400, 0, 0], [0, 0, 400, 500]] * 9, ["ball", "cow"] * 9)
@@ -107,25 +74,28 @@ class Learner:
         settings: Settings | None = None,
         seed: int = 0,
     ) -> None:
-        self.classes_ = np.array(list(keywords))
-        if len(set(keywords)) < max(2, len(keywords)):
-            raise InputError(f"A learner needs two or more distinct keywords, not {keywords}.")
-        self.n_features = checked("n_features", n_features, whole(1))
-        self.mean_count = checked("mean_count", mean_count, number(1e-12, 1e12))
-        self.settings = settings or Settings()
-        if self.settings.learner != NMF:
-            raise InputError(f"A Learner or a Model is NMF, and cannot be {self.settings.learner}.")
-        check_size(self.settings, self.n_features, len(keywords))
-        self.n_trained = 0
-        self._rng = np.random.default_rng([checked("seed", seed, whole(0, 2**32)), 0])
+        if settings and settings.learner != "nmf":
+            raise InputError(f"A Learner is the default NMF, and cannot be {settings.learner}.")
+        self.start(
+            keywords, n_features=n_features, mean_count=mean_count, settings=settings, seed=seed
+        )
+
+    def __init_subclass__(cls) -> None:
+        if ignored := [x for x in EQUATIONS if getattr(cls, x) is not getattr(NMF, x)]:
+            raise InputError(
+                f"A Learner is compiled, and would never call your {ignored[0]}. "
+                "Subclass acornslib.model.NMF instead."
+            )
+
+    def _start_memory(self, n_rows: int) -> None:
         self._decay = 1.0
         self._recent = sparse.csr_array((0, self.n_features), dtype=np.float32)
         self._recent_rows = np.zeros((0, 1), np.int64)
 
         rank = self.settings.rank
-        self._K = _aligned_zeros(self.n_features + len(keywords), rank)
+        self._K = _aligned_zeros(n_rows, rank)
         self._column_sums = np.zeros((2, rank))  # over the acoustic rows, and the keywords'
-        self._rng.random(out=self._K, dtype=np.float32)
+        self.rng.random(out=self._K, dtype=np.float32)
         self._K += 0.25  # [0.25, 1.25] is [0.2, 1] once the columns are scaled
         self._K[:, rank:] = 0
         kernels.fold(self._K, self._column_sums, np.ones(rank), self.n_features)
@@ -142,41 +112,15 @@ class Learner:
     @property
     def random_state_(self) -> np.random.Generator:
         """A copy of the generator that will draw the start of `h` for each utterance to come."""
-        return copy.deepcopy(self._rng)
+        return copy.deepcopy(self.rng)
 
     @property
     def _floor(self) -> float:
         return self.settings.smoothing / len(self._K) / self._decay
 
-    def _counts(self, counts: Any) -> sparse.csr_array:
-        counts = as_counts(counts)
-        if counts.shape[1] != self.n_features:
-            raise InputError(
-                f"The counts have {counts.shape[1]:,} columns, but the learner was made for "
-                f"{self.n_features:,}. Were they encoded with its front end?"
-            )
-        return counts
-
-    def _label_rows(self, keywords: Sequence[str]) -> np.ndarray:
-        """Give K's rows for the recent utterances' keywords and then these, filled up with -1."""
-        row_of = {keyword: self.n_features + k for k, keyword in enumerate(self.classes_.tolist())}
-        named = [[each] if each in row_of else words_in(str(each)) or [each] for each in keywords]
-        refuse_unknown({word: None for words in named for word in words}, row_of, "keyword")
-        lines = [*self._recent_rows.tolist(), *([row_of[word] for word in each] for each in named)]
-        width = max(map(len, lines), default=1)
-        return np.array([line + [-1] * (width - len(line)) for line in lines], np.int64).reshape(
-            -1, width
-        )
-
-    def partial_fit(self, counts: Any, keywords: Sequence[str], classes: Any = None) -> Self:
-        """Learn the rows of `counts` in order. Splitting a call anywhere changes nothing.
-
-        A keyword `ball|cow` names two. `classes` is there for scikit-learn's sake, and is not used.
-        """
-        counts, settings = self._counts(counts), self.settings
-        if len(keywords) != counts.shape[0]:
-            raise InputError(f"There are {counts.shape[0]} utterances, {len(keywords)} keywords.")
-        rows, n_recent = self._label_rows(keywords), len(self._recent_rows)
+    def _learn_each(self, counts: sparse.csr_array, keyword_rows: list[list[int]]) -> None:
+        settings, n_recent = self.settings, len(self._recent_rows)
+        rows = _padded([*self._recent_rows.tolist(), *keyword_rows])
         if n_recent:
             counts = as_counts(sparse.vstack([self._recent, counts]))
         for start in range(n_recent, len(rows), STEPS_AT_ONCE):
@@ -190,26 +134,21 @@ class Learner:
                 counts.indices,
                 counts.data,
                 rows[first:stop],
-                self._rng.uniform(0.1, 1.1, (stop - start, settings.memory, settings.rank)),
+                self.rng.uniform(0.1, 1.1, (stop - start, settings.memory, settings.rank)),
                 self.n_features,
                 settings.label_weight * self.mean_count,
                 settings.smoothing,
                 settings.forgetting,
-                settings.train_iterations,
-                settings.joint_iterations,
+                int(settings.train_iterations),
+                int(settings.joint_iterations),
             )
         if settings.memory > 1:
             self._recent = counts[1 - settings.memory :]
             self._recent_rows = rows[1 - settings.memory :]
-        self.n_trained += len(keywords)
-        if not np.isfinite(self._column_sums).all():
-            raise InputError("The learner's state is no longer finite. Are the counts enormous?")
-        return self
+        self.n_trained += len(keyword_rows)
+        require_finite(self._column_sums)
 
-    def _respond(
-        self, counts: sparse.csr_array, with_familiarity: bool
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Take counts that are already checked, since a run gives the same ones again and again."""
+    def _respond(self, counts: Any, with_familiarity: bool) -> tuple[np.ndarray, np.ndarray]:
         n, iterations = counts.shape[0], self.settings.test_iterations
         activations = np.zeros((n, len(self.classes_)))
         familiarity = np.full(n if with_familiarity else 0, np.nan)
@@ -226,7 +165,7 @@ class Learner:
                     counts.indptr[start : stop + 1],
                     counts.indices,
                     counts.data,
-                    0 if iterations == "converged" else iterations,
+                    0 if iterations == "converged" else int(iterations),
                     activations[start:stop],
                     familiarity[start:stop],
                 )
@@ -237,30 +176,8 @@ class Learner:
         respond()
         for helper in helpers:
             helper.result()
-        if not np.isfinite(activations).all():
-            raise InputError("The activations are not finite. Are the counts enormous?")
+        require_finite(activations)
         return activations, familiarity
-
-    def activations(self, counts: Any) -> np.ndarray:
-        """Return the raw activations, utterances x keywords."""
-        return self._respond(self._counts(counts), with_familiarity=False)[0]
-
-    def familiarity(self, counts: Any) -> np.ndarray:
-        """Return minus the KL divergence of each utterance from its reconstruction, per count.
-
-        The unit is nats. A perfect reconstruction gives 0, and stranger sounds give less.
-        """
-        return self._respond(self._counts(counts), with_familiarity=True)[1]
-
-    def predict_proba(self, counts: Any) -> np.ndarray:
-        """Return the activations, with each row scaled to sum to 1."""
-        activations = self.activations(counts)
-        activations[~activations.any(axis=1)] = 1
-        return activations / activations.sum(axis=1, keepdims=True)
-
-    def predict(self, counts: Any) -> np.ndarray:
-        """Return the most active keyword for each utterance."""
-        return self.classes_[self.activations(counts).argmax(axis=1)]
 
     def _state(self) -> dict[str, Any]:
         """Return all that is needed to go on as if never stopped."""
@@ -272,7 +189,7 @@ class Learner:
                 "settings": asdict(self.settings),
                 "n_trained": self.n_trained,
                 "decay": self._decay,
-                "generator": self._rng.bit_generator.state,
+                "generator": self.rng.bit_generator.state,
             },
             "counts": self._K[:, : self.settings.rank],
             "column_sums": self._column_sums,
@@ -290,10 +207,10 @@ class Learner:
             settings=Settings(**about["settings"]),
         )
         learner.n_trained, learner._decay = about["n_trained"], float(about["decay"])
-        learner._rng.bit_generator.state = about["generator"]
+        learner.rng.bit_generator.state = about["generator"]
         learner._K[:, : learner.settings.rank] = state["counts"]
         learner._column_sums[:] = state["column_sums"]
-        learner._recent = learner._counts(state["recent_counts"])
+        learner._recent = learner._checked(state["recent_counts"])
         rows = state["recent_rows"]
         learner._recent_rows = rows = rows[:, None] if rows.ndim == 1 else rows
         is_label = (learner.n_features <= rows) & (rows < len(learner._K))

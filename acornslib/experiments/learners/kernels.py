@@ -1,4 +1,4 @@
-"""The learner's compiled loops. `nmf.py` gives the equations that they compute.
+"""The learner's compiled loops. `model/nmf.py` gives the equations that they compute.
 
 Three identities make an utterance cost (its non-zero rows) x rank, and change no result.
 

@@ -16,7 +16,7 @@ from ...files.corpora import load_corpus
 from ...files.disk import StrPath, refuse_overwrites
 from ..encoding import encode
 from ..learners.choice import Choice
-from ..learners.classifiers import fingerprint
+from ..learners.sources import fingerprint
 from ..options import NMF, FrontEnd
 from ..speech import Speech
 from .cluster import on_cluster
@@ -55,7 +55,7 @@ class _Plan:
             self.n_runs += 1
             choice = Choice.of(run.options.settings, learner)
             if choice.is_own and choice.name not in self.own:
-                source = choice.classifier
+                source = choice.source
                 self.own[choice.name] = Own(source, fingerprint(source), str(Path.cwd()))
         self.identity["learners"] = {name: own.fingerprint for name, own in self.own.items()}
         self.identity["code"] = _installed_code()

@@ -18,7 +18,7 @@ import psutil
 from ...errors import InputError
 from ...files.cache import source_digest
 from ...files.plugins import look_in
-from ..learners.classifiers import fingerprint
+from ..learners.sources import fingerprint
 from ..run import run_experiment
 from ..speech import Speech
 from ..summary import Summary, summarise

@@ -20,7 +20,7 @@ from acornslib.experiments.claims.checks import (
 from acornslib.experiments.claims.evidence import Evidence, chosen, log_odds, lowest
 from acornslib.experiments.claims.responses import Responses
 from acornslib.experiments.claims.sampling import Sampling
-from acornslib.experiments.order import Blocks
+from acornslib.model.schedule import Blocks
 
 CHECKPOINTS = [90, 180, 270, 540, 810, 1080, 1350, 1620, 1710, 1890, 2160]
 

@@ -1,0 +1,16 @@
+from .codebooks import Codebooks as Codebooks
+from .features import mel_power as mel_power
+from .features import mfcc_streams as mfcc_streams
+from .nmf import NMF as NMF
+from .pairs import count_pairs as count_pairs
+from .rules import confusion as confusion
+from .rules import crisp as crisp
+from .rules import fuzzy as fuzzy
+from .rules import separation as separation
+from .rules import shares as shares
+from .rules import threshold as threshold
+from .rules import winner as winner
+from .schedule import make_schedule as make_schedule
+from .settings import Design as Design
+from .settings import FrontEnd as FrontEnd
+from .settings import Settings as Settings

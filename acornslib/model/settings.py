@@ -1,0 +1,163 @@
+"""The options of the front end, the learner and the design. No two share a name."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from .. import checks
+from ..checks import Checked, flag, number, option, optional, several, text, whole
+from ..errors import InputError
+
+# Three ways to read the papers, which give neither their update nor the length of their test.
+READINGS: dict[str, dict[str, Any]] = {
+    "calibrated": {"train_iterations": 2, "joint_iterations": 0, "test_iterations": 2},
+    "converged": {"train_iterations": 2, "joint_iterations": 0, "test_iterations": "converged"},
+    "joint": {"train_iterations": 8, "joint_iterations": 2, "test_iterations": "converged"},
+}
+BASELINES = ["naive-bayes", "nearest-centroid", "tempered-bayes", "tempered-centroid", "random"]
+LEARNERS = ["nmf", *READINGS, *BASELINES]
+
+_names = optional(several(text))
+
+
+class _Default(int):
+    """A value that the user did not set, and that a reading may therefore replace."""
+
+
+def _learner_name(value: Any) -> str:
+    """Check the form of a learner's name. Nothing is imported until a run needs it."""
+    if isinstance(value, str):
+        if (built_in := re.sub("[ _]", "-", value.strip().lower())) in LEARNERS:
+            return built_in
+        module, _, function = value.strip().partition(":")
+        module = module.removesuffix(".py")
+        if all(part.isidentifier() for part in f"{module}.{function}".split(".")):
+            return f"{module}:{function}"
+    raise ValueError(f"{', '.join(LEARNERS)}, or module:function, with no folder in front")
+
+
+@dataclass(frozen=True, kw_only=True)
+class FrontEnd(Checked):
+    """How sound becomes counts: the features, the codebooks and the lags.
+
+    >>> FrontEnd(lags="[2, 5, 9]").lags
+    (2, 5, 9)
+    """
+
+    window_ms: int = option(20, whole(10, 100), "Length of the analysis window")
+    hop_ms: int = option(10, whole(2, 100), "Time from one frame to the next")
+    n_mels: int = option(30, whole(8, 80), "Mel filters")
+    n_mfcc: int = option(13, whole(2, 80), "Cepstral coefficients, c0 included")
+    codebook_sizes: Sequence[int] = option(
+        (150, 150, 100),
+        several(whole(2, 1000), length=3),
+        "Labels of the static, delta and delta-delta streams",
+    )
+    lags: Sequence[int] = option(
+        (2, 5), several(whole(1, 100)), "Distances, in frames, at which pairs are counted"
+    )
+    standardise: bool = option(False, flag, "Give each coefficient unit variance before k-means")
+    codebook_speakers: Sequence[str] | None = option(
+        None, _names, "Speakers whose training utterances make the codebooks; all if unset"
+    )
+    codebook_seed: int = option(0, whole(0), "Which draw of the codebooks: k-means' random start")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.n_mfcc > self.n_mels:
+            raise InputError(f"n_mfcc is {self.n_mfcc}, but cannot exceed n_mels, {self.n_mels}.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings(Checked):
+    """The learner's settings. The book's chapter on the learner gives each default's source.
+
+    A reading such as `learner="joint"` sets three options. If you also set one of them yourself,
+    your value is used.
+
+    >>> joint = Settings(learner="joint", train_iterations=2)
+    >>> joint.learner, joint.train_iterations, joint.joint_iterations, joint.test_iterations
+    ('nmf', 2, 2, 'converged')
+    """
+
+    rank: int = option(70, whole(1, 2000), "Columns of W: the patterns the learner can hold")
+    label_weight: float = option(
+        1.0, number(1e-4, 1e4), "Mass of the keyword, relative to a mean utterance"
+    )
+    prior_mass: float = option(30.0, number(1e-6, 1e9), "Random counts that start each column")
+    smoothing: float = option(30.0, number(1e-6, 1e9), "Counts in each column that never decay")
+    train_iterations: int = option(
+        _Default(2), whole(1, 1000), "Updates of h for a training utterance"
+    )
+    forgetting: float = option(
+        0.995, number(0.5, 1), "Share of its counts that the learner keeps at each utterance"
+    )
+    test_iterations: int | Literal["converged"] = option(
+        _Default(2),
+        checks.either(whole(1, 10_000), "converged"),
+        "Updates of h for a test utterance, or 'converged'",
+    )
+    memory: int = option(1, whole(1, 100), "Recent utterances learned from at each step")
+    joint_iterations: int = option(
+        _Default(0), whole(0, 1000), "Further passes in training, in which W moves with h"
+    )
+    learner: str = option(
+        "nmf",
+        _learner_name,
+        f"NMF, or a reading of it ({', '.join(READINGS)}); a baseline ({', '.join(BASELINES)}); "
+        "or module:function",
+    )
+
+    def __post_init__(self) -> None:
+        unset = {name: value for name, value in vars(self).items() if isinstance(value, _Default)}
+        super().__post_init__()
+        reading = READINGS.get(self.learner, {})
+        for name, default in unset.items():
+            object.__setattr__(self, name, reading.get(name, default))
+        if reading:
+            object.__setattr__(self, "learner", "nmf")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Design(Checked):
+    """What the learner hears, in which order, and when it is tested.
+
+    `Design()` is the papers' blocked condition, and `Design(mixed=True)` their mixed one.
+    """
+
+    mixed: bool = option(False, flag, "Shuffle the speakers throughout")
+    speaker_order: Sequence[str] | None = option(
+        None, _names, "Every trained speaker, in order; the corpus's order if unset"
+    )
+    block_length: int | None = option(
+        None, optional(whole(1)), "Utterances in a speaker's turn; all of them if unset"
+    )
+    speaker_shares: Mapping[str, float] | Sequence[tuple[str, float]] | None = option(
+        None,
+        optional(checks.pairs(number(1e-6, 1))),
+        "Shares of the input by speaker; those not named divide the rest equally",
+    )
+    test_only_speakers: Sequence[str] | None = option(
+        None, _names, "Speakers who are tested and never trained on"
+    )
+    n_train: int | None = option(
+        None, optional(whole(1)), "Utterances to train on; as many as possible if unset"
+    )
+    keyword_spacing: Literal["rounds", "even"] = option(
+        "rounds",
+        checks.one_of("rounds", "even"),
+        "Deal 'rounds' of the keywords that remain, or spread each one 'even'",
+    )
+    shuffle_labels: bool = option(False, flag, "Pair utterances with random keywords: a control")
+    checkpoints: Sequence[int] | None = option(
+        None, optional(several(whole(0))), "When to test, in place of the rule below"
+    )
+    dense_step: int = option(10, whole(1), "Test this often at the start of a speaker's block")
+    dense_until: int = option(90, whole(0), "Length of that start")
+    later_step: int = option(90, whole(1), "Test this often in the rest of the block")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.mixed and self.block_length:
+            raise InputError("mixed and block_length both decide the training order. Give one.")
