@@ -209,9 +209,10 @@ def _has_settled(before: np.ndarray, after: np.ndarray) -> bool:
 
 def _utterances(counts: sparse.csr_array) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Yield each utterance as the rows of K in which it has counts, and those counts."""
-    for first, last in itertools.pairwise(counts.indptr):
-        is_heard = counts.data[first:last] > 0
-        yield counts.indices[first:last][is_heard], counts.data[first:last][is_heard]
+    counts = counts.copy()
+    counts.eliminate_zeros()
+    for first, last in itertools.pairwise(counts.indptr.tolist()):
+        yield counts.indices[first:last], counts.data[first:last]
 
 
 def require_finite(values: np.ndarray) -> None:

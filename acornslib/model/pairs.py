@@ -31,8 +31,9 @@ def count_pairs(
     offsets = np.cumsum(widths) - widths + np.arange(len(lags))[:, None] * size**2
     pairs, times = [], []
     for frames in labels:
-        if frames.shape[1:] != size.shape or ((frames < 0) | (frames >= size)).any():
-            raise InputError(f"Labels must be frames x streams, and lie from 0 to under {sizes}.")
+        is_shaped = frames.dtype.kind in "iu" and frames.shape[1:] == size.shape
+        if not is_shaped or ((frames < 0) | (frames >= size)).any():
+            raise InputError(f"Labels must be frames x streams, of whole numbers under {sizes}.")
         at_lags = zip(offsets, lags, strict=True)
         columns = [offset + frames[:-lag] * size + frames[lag:] for offset, lag in at_lags]
         distinct, n_times = np.unique(np.concatenate(columns), return_counts=True)

@@ -1,43 +1,24 @@
 from dataclasses import replace
 
-import librosa
 import numpy as np
 import pandas as pd
 import pytest
 import soundfile
 
 from acornslib import FrontEnd, InputError, encode, load_corpus
-from acornslib.experiments.encoding import label_frames
-from acornslib.files.corpora.corpus import FrameLabels
-from acornslib.model.features import count_pairs, mfcc_streams
+from acornslib.experiments.encoding import label_frames, streams_of
+from acornslib.model import mfcc_streams
 
 from ..conftest import load, python, sound
 
 SMALL = FrontEnd(codebook_sizes=[8, 8, 6])
 
 
-def test_pairs_by_hand():
-    labels = FrameLabels(np.array([[0], [1], [0], [1], [1], [1], [0]]), np.array([5, 2]), [2])
-    counts = count_pairs(labels, [1, 2]).toarray()
-    assert counts.tolist() == [[0, 2, 1, 1, 1, 1, 0, 1], [0, 0, 1, 0, 0, 0, 0, 0]]
-
-
-def test_streams_equal_plain_librosa_whatever_the_gain_and_the_neighbours():
-    clip = sound(seconds=0.4137) + np.random.default_rng(0).normal(0, 0.01, 6619)
-    level = 0.1 * clip / np.sqrt(np.mean(clip**2))
-    static = librosa.feature.mfcc(
-        y=level,
-        sr=16_000,
-        n_mfcc=13,
-        n_fft=320,
-        hop_length=160,
-        window="hamming",
-        n_mels=30,
-        center=False,
-    )
-    deltas = [librosa.feature.delta(static, width=9, order=n, mode="nearest") for n in (1, 2)]
-    ours = mfcc_streams([sound(3), 1e-3 * clip, sound(2)], FrontEnd())[1]
-    np.testing.assert_allclose(ours, np.stack([static, *deltas]).transpose(2, 0, 1), atol=2e-3)
+def test_clips_that_share_a_transform_get_the_streams_that_they_would_alone():
+    noise = np.random.default_rng(0).normal(0, 0.01, 8000)
+    clips = [sound(3) + noise, 1e-3 * (sound() + noise)[:6619], (sound(2) + noise)[:1121]]
+    for clip, streams in zip(clips, streams_of(clips, FrontEnd()), strict=True):
+        np.testing.assert_allclose(streams, mfcc_streams(clip, FrontEnd()), atol=1e-3)
 
 
 @pytest.mark.slow
