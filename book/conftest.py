@@ -1,5 +1,7 @@
 """Makes `pytest --nbval` allow for rounding, in this folder's notebooks alone."""
 
+from functools import partial
+
 from acornslib._book.outputs import differences
 from nbval.plugin import IPyNbCell
 
@@ -15,3 +17,10 @@ def pytest_runtest_setup(item):
 
     if isinstance(item, IPyNbCell):
         item.compare_outputs = compare_outputs
+
+
+def pytest_runtest_call(item):
+    """Have the kernel keep a history, in which `notebook.start` finds parameters."""
+    if isinstance(item, IPyNbCell):
+        kernel = item.parent.kernel
+        kernel.execute_cell_input = partial(kernel.kc.execute, stop_on_error=False)

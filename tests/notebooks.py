@@ -22,10 +22,10 @@ def outputs(path, kind="text/markdown"):
 
 
 def run_cells(*sources):
-    """Run cells as a new kernel does, with their text at hand."""
-    namespace = {"__name__": "__main__"}
-    linecache.clearcache()
+    """Run cells as a new kernel does: it keeps their history, and their text for tracebacks."""
+    namespace = {"__name__": "__main__", "In": [""]}
     for source in sources:
+        namespace["In"].append(source)
         name = f"<cell {next(_NUMBERS)}>"
         linecache.cache[name] = len(source), None, source.splitlines(keepends=True), name
         exec(compile(source, name, "exec"), namespace)

@@ -237,6 +237,9 @@ def start(
     as in `ratios: list[float] = [1, 2]`, is converted to that type in place. A name that papermill
     sets and the notebook does not know is an error.
 
+    An option that has a type, stands above `options` and is left at its default gives way to a
+    named `learner`. An option on any other line of the cell outweighs that learner's own value.
+
     Notices may name children and files. So while a parameter `show_ids` is false, they go to the
     terminal instead, and a report withholds each parameter whose comment ends in `(private)`.
 

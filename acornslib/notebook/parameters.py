@@ -1,4 +1,4 @@
-"""A notebook's parameters: those that its first cell declares, and those that papermill injects.
+"""Reading a notebook's parameters: those of its first cell, and those that papermill injects.
 
 papermill accepts any name, and hands over `false` and `[1,2]` as text. So the names are checked
 here, and each value is converted to the type that its declaration gives.
@@ -6,16 +6,17 @@ here, and each value is converted to the type that its declaration gives.
 
 import ast
 import difflib
-import linecache
+import itertools
 import math
 import re
 from collections.abc import Container, Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from .. import checks
 from ..errors import InputError, refuse, suggest
 from ..experiments.options import OPTIONS
-from ..files.disk import is_file
+from ..files.disk import is_file, shipped
 
 MARK = "# Parameters"  # papermill starts the cell that it injects with this, and so do we
 LIMITS = {"n_seeds": (1, 10_000), "seed": (0, 10**9), "theta_abs": (0, 1), "theta_rel": (0, 1)}
@@ -60,31 +61,45 @@ def as_settings(message: str, parameters: Container[str]) -> str:
 
 
 def _assignments(cell: str) -> dict[str, Declaration]:
-    found = {}
-    for node in ast.parse(cell).body:
-        if isinstance(node, ast.AnnAssign) and node.value:
-            is_none = ast.unparse(node.value) == "None"
-            found[ast.unparse(node.target)] = Declaration(ast.unparse(node.annotation), is_none)
-        elif isinstance(node, ast.Assign):
-            names = [name for name in node.targets if isinstance(name, ast.Name)]
-            found |= {name.id: Declaration("", True) for name in names}
+    """List the names that a cell sets, in the order in which it last sets them."""
+    found: dict[str, Declaration] = {}
+    with suppress(SyntaxError):  # then it set none
+        for node in ast.parse(cell).body:
+            if isinstance(node, ast.AnnAssign) and node.value:
+                name, is_none = ast.unparse(node.target), ast.unparse(node.value) == "None"
+                found.pop(name, None)
+                found[name] = Declaration(ast.unparse(node.annotation), is_none)
+            elif isinstance(node, ast.Assign):
+                names = [name for name in node.targets if isinstance(name, ast.Name)]
+                found |= {name.id: Declaration("", True) for name in names}
     return found
 
 
-def _parameter_cells() -> list[str]:
-    """Find their text where Python keeps all code for its tracebacks, whoever runs the notebook."""
-    texts = (
-        "".join(linecache.getlines(name)) for name, x in [*linecache.cache.items()] if len(x) > 1
-    )
-    return [text for text in texts if text.startswith(MARK)]
+def _has_types(cell: Mapping[str, Declaration]) -> bool:
+    return any(each.annotation for each in cell.values())
 
 
-def _declared_and_injected() -> tuple[dict[str, Declaration], list[str]]:
+def _cells_run(namespace: Mapping[str, Any]) -> list[str]:
+    """Return the kernel's history, `In`. nbval keeps none, and leaves only the cell before."""
+    history = namespace.get("In", [])
+    if history != [""]:
+        return history
+    before = namespace["get_ipython"]().last_execution_result
+    cell = before.info.raw_cell.lstrip() if before else ""
+    if {"__annotations__", "__annotate__"} & {*namespace} and not _has_types(_assignments(cell)):
+        raise InputError(
+            "The parameters cannot be found, since this kernel keeps no history. Under nbval, put "
+            f"a copy of {shipped('book', 'conftest.py')} beside the notebook."
+        )
+    return [cell]
+
+
+def _declared_and_injected(cells: Sequence[str]) -> tuple[dict[str, Declaration], list[str]]:
     """Tell the two apart by their annotations, which papermill never writes."""
     declared: dict[str, Declaration] = {}
     injected: list[str] = []
-    for cell in map(_assignments, _parameter_cells()):
-        if not declared or any(each.annotation for each in cell.values()):
+    for cell in (_assignments(text) for text in cells if text.startswith(MARK)):
+        if not declared or _has_types(cell):
             declared, injected = cell, []
         else:
             injected = [name for name in cell if not name.startswith("PAPERMILL_")]
@@ -156,15 +171,25 @@ def _slips(
             )
 
 
+def _left_at_default(declared: Mapping[str, Declaration], values: Mapping[str, Any]) -> set[str]:
+    """Find the options that a chapter only shows. They must not outweigh a named learner's values.
+
+    A chapter declares them with a type, above `options`. Any other line is the reader's choice.
+    """
+    above = itertools.takewhile(lambda name: name != "options", declared)
+    shown = (name for name in above if name in OPTIONS and declared[name].annotation)
+    return {name for name in shown if values[name] == OPTIONS[name].default}
+
+
 def read_parameters(
     namespace: Mapping[str, Any], takes: Sequence[str], limits: Limits
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     """Return the notebook's own parameters, converted, and the options of a run that it sets."""
-    declared, injected = _declared_and_injected()
-    if not any(each.annotation for each in declared.values()):
+    declared, injected = _declared_and_injected(_cells_run(namespace))
+    if not _has_types(declared):
         # A reader's cell may lack the mark: its options still count.
         at_hand = [name for name in [*takes, "options"] if name in namespace]
-        declared = dict.fromkeys(at_hand, Declaration("", True)) | declared
+        declared = dict.fromkeys(at_hand, Declaration("object", True)) | declared
     known = [*declared, *takes]
     refuse(f"There is no parameter {n!r}. {suggest(n, known)}" for n in injected if n not in known)
     refuse(
@@ -186,8 +211,8 @@ def read_parameters(
 
     others = (values.get("options") or {}) if takes else {}
     checks.refuse_unknown(others, takes, "option")
-    # An option that is declared at its default must not outweigh a named learner's own value.
-    edited = [name for name in declared if name in takes and values[name] != OPTIONS[name].default]
-    options = {name: values[name] for name in edited} | others
+    untouched = _left_at_default(declared, values)
+    options = {name: values[name] for name in declared if name in takes and name not in untouched}
+    options |= others
     options |= {name: values[name] for name in injected if name in takes}
     return {name: value for name, value in values.items() if name not in takes}, options

@@ -76,9 +76,9 @@ def test_a_chapter_uses_public_names_alone(name):
 
 @every_chapter
 def test_papermills_help_gives_each_parameters_type_default_and_meaning(name):
-    declared = run_cells(code_cells(NOTEBOOKS[name])[0].source)
+    declared = run_cells(cell := code_cells(NOTEBOOKS[name])[0].source)
     shown = papermill.inspect_notebook(NOTEBOOKS[name])
-    assert list(shown) == list(declared["__annotations__"])
+    assert list(shown) == [line.target.id for line in ast.parse(cell).body]
     for parameter, about in shown.items():
         assert ast.literal_eval(about["default"]) == declared[parameter]
         assert about["inferred_type_name"] != "None"

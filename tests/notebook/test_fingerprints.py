@@ -46,7 +46,7 @@ def test_it_follows_what_the_code_says(old, new, matters):
         ("files/corpora/caregiver.py", "scorecard"),
         ("gaze/sequence.py", "read_gaze"),
         ("stats/resampling.py", "stats.bootstrap"),
-        ("scores/scoring.py", "scorecard read_gaze"),
+        ("gaze/rules.py experiments/cohort.py", "scorecard read_gaze"),
     ],
 )
 def test_a_module_outdates_only_what_it_computes(edit, files, outdated):

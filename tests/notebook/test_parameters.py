@@ -1,7 +1,11 @@
+import shutil
+from pathlib import Path
+
 import nbformat
 import pytest
 
-from acornslib import InputError, Study
+from acornslib import InputError, Settings, Study, notebook
+from acornslib.files.disk import shipped
 from acornslib.notebook.parameters import as_settings
 
 from ..conftest import python
@@ -14,6 +18,7 @@ ratios: list[float] = [1.0]
 gaze: str = None
 recompute: bool = False
 forgetting: float = 0.995
+test_iterations: int = 2
 options: dict = {}
 """
 START = """
@@ -53,6 +58,8 @@ def test_options_count_where_the_first_cell_lacks_its_mark():
     edited = DECLARED.replace("0.995", "0.9").replace("{}", "{'rank': 9}")
     chapter = run_cells(edited.removeprefix("# Parameters"), START)["chapter"]
     assert chapter.options == {"rank": 9, "forgetting": 0.9}
+    unmarked = DECLARED.removeprefix("# Parameters") + "learner = 'joint'"
+    assert run_cells(unmarked, START)["chapter"].settings.test_iterations == "converged"
 
 
 def test_running_an_edited_first_cell_forgets_what_was_injected():
@@ -60,14 +67,50 @@ def test_running_an_edited_first_cell_forgets_what_was_injected():
     assert run_cells(*cells)["chapter"].options == {}
 
 
+def test_going_back_to_an_earlier_first_cell_takes_effect_even_after_a_slip():
+    namespace = run_cells(DECLARED, DECLARED + "rank = 9", DECLARED)
+    namespace["In"].insert(-1, DECLARED + "rank = = 8")
+    assert notebook.start(namespace, takes=[Settings]).options == {}
+
+
+JOINT = "learner = 'joint'\n"
+
+
+@pytest.mark.parametrize(
+    ("injected", "own", "iterations"),
+    [
+        (JOINT, "", (8, "converged")),
+        ("", JOINT, (8, "converged")),
+        ("", "learner: str = 'joint'", (8, "converged")),
+        (JOINT + "train_iterations = 2", "", (2, "converged")),
+        (JOINT + "test_iterations = 2", "", (8, 2)),
+        ("options = '{learner: joint, train_iterations: 2, test_iterations: 2}'", "", (2, 2)),
+        (JOINT + "options = {'train_iterations': 2}", "", (2, "converged")),
+        ("", JOINT + "train_iterations = 2", (2, "converged")),
+        ("", JOINT + "train_iterations: int = 2", (2, "converged")),
+        (JOINT, "test_iterations: int = 2", (8, 2)),
+        (JOINT, "test_iterations = 2", (8, 2)),
+    ],
+)
+def test_what_is_set_outweighs_a_reading_and_what_is_only_shown_does_not(injected, own, iterations):
+    settings = start(injected, own)["chapter"].settings
+    assert (settings.train_iterations, settings.test_iterations) == iterations
+
+
 @pytest.mark.slow
 def test_nbval_takes_the_path_that_users_take():
-    """It keeps no history, and must still convert a parameter."""
-    check = "assert ratios == [1.0, 2.0]"
-    cells = map(nbformat.v4.new_code_cell, [DECLARED.replace("[1.0]", "'1,2'"), START, check])
-    nbformat.write(nbformat.v4.new_notebook(cells=list(cells)), "a.ipynb")
-    flags = ["--nbval-lax", "--nbval-current-env", "a.ipynb"]
-    python(f"import pytest; raise SystemExit(pytest.main({flags}))")
+    """It keeps no history unless the book's conftest.py asks, and parameters must be converted."""
+    plain, injected = [DECLARED.replace("[1.0]", "'1,2'")], [DECLARED, "# Parameters\nratios='1,2'"]
+    Path("book").mkdir()
+    shutil.copy(shipped("book", "conftest.py"), "book")
+    for name, first in {"plain": plain, "book/injected": injected, "injected": injected}.items():
+        cells = map(nbformat.v4.new_code_cell, [*first, START + "assert ratios == [1.0, 2.0]"])
+        nbformat.write(nbformat.v4.new_notebook(cells=list(cells)), f"{name}.ipynb")
+    report = python("import pytest; pytest.main(['--nbval-lax', '--nbval-current-env', '-rA'])")
+    assert "PASSED plain.ipynb::Cell 1" in report
+    assert "PASSED book/injected.ipynb::Cell 2" in report
+    assert "FAILED injected.ipynb::Cell 2" in report
+    assert "this kernel keeps no history" in report
 
 
 @pytest.mark.parametrize(
