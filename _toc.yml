@@ -49,6 +49,7 @@ parts:
       - file: book/manual/recordings
       - file: book/manual/other-data
       - file: book/your-model
+      - file: book/manual/model
       - file: book/manual/learners
       - file: book/manual/listening
       - file: book/manual/sweeps

@@ -12,6 +12,7 @@ from sklearn.decomposition import MiniBatchNMF, non_negative_factorization
 
 import acornslib
 from acornslib.experiments.order import schedule_for
+from acornslib.model import NMF
 from acornslib.model.settings import LEARNERS, READINGS
 
 from .timing import report, side_by_side
@@ -19,6 +20,13 @@ from .timing import report, side_by_side
 SETTINGS = acornslib.Settings(train_iterations=2, test_iterations=5)
 N_TEST_ITERATIONS = 5
 N_SAMPLED_UPDATES = 10
+
+
+class Sparser(NMF):
+    """The manual's example of a changed equation."""
+
+    def infer(self, W: np.ndarray, v: np.ndarray) -> np.ndarray:
+        return super().infer(W, v) ** 1.5
 
 
 class Workload:
@@ -40,49 +48,14 @@ class Workload:
         numba.set_num_threads(n_threads)
         acornslib.run_experiment(self.speech, settings=replace(SETTINGS, rank=rank))
 
-    def ours_with(self, learner: str) -> None:
+    def ours_with(self, learner: str | NMF) -> None:
         acornslib.run_experiment(self.speech, learner=learner)
 
     def train_with(self, learner: str) -> None:
         acornslib.Model.train(self.speech, settings=acornslib.Settings(learner=learner))
 
-    def numpy(self) -> np.ndarray:
-        """The same equations in float32, one utterance at a time, on its gathered rows."""
-        s, rng = SETTINGS, np.random.default_rng(0)
-        n, n_acoustic = self.train.shape[1], self.test.shape[1]
-        K = rng.random((n, s.rank), np.float32) + np.float32(0.25)
-        K *= s.prior_mass / K.sum(axis=0)
-        sums, decay, responses = K.sum(axis=0), 1.0, []
-        train, test = (
-            list(
-                zip(
-                    np.split(m.indices, m.indptr[1:-1]),
-                    np.split(m.data, m.indptr[1:-1]),
-                    strict=True,
-                )
-            )
-            for m in (self.train, self.test)
-        )
-        for step, (rows, v) in enumerate(train, 1):
-            decay *= s.forgetting  # one run is too short for this to need folding into K
-            floor = s.smoothing / n / decay
-            mass = sums + floor * n
-            W, h = (K[rows] + floor) / mass, rng.random(s.rank, np.float32) + np.float32(0.1)
-            for _ in range(s.train_iterations):
-                h *= (v / (W @ h)) @ W
-            gained = W * (h / decay) * (v / (W @ h))[:, None]
-            K[rows] += gained
-            sums += gained.sum(axis=0)
-            if step in self.checkpoints:
-                W_all = (K + floor) / (sums + floor * n)
-                Wk = W_all[n_acoustic:]
-                acoustic_sums = 1 - Wk.sum(axis=0)
-                for rows, v in test:
-                    W, h = W_all.take(rows, axis=0), np.ones(s.rank, np.float32)
-                    for _ in range(N_TEST_ITERATIONS):
-                        h *= (v / (W @ h)) @ W / acoustic_sums
-                    responses.append(Wk @ h)
-        return np.array(responses)
+    def plain(self) -> None:
+        acornslib.run_experiment(self.speech, settings=SETTINGS, learner=NMF())
 
 
 def main() -> None:
@@ -113,7 +86,7 @@ def main() -> None:
                     max_iter=N_TEST_ITERATIONS,
                 ),
                 "multiply": lambda: square @ square,
-                "numpy": work.numpy,
+                "numpy": work.plain,
                 "one": lambda: work.ours(1),
                 "all": lambda: work.ours(n_cores),
             }
@@ -123,7 +96,7 @@ def main() -> None:
     for what, time in {
         "scikit-learn, extrapolated from a sample": updates
         + seconds["checkpoint"] * len(work.checkpoints),
-        "NumPy by hand": seconds["numpy"],
+        "model.NMF, in NumPy": seconds["numpy"],
         "acornslib, one thread": seconds["one"],
         f"acornslib, {n_cores} threads": seconds["all"],
         f"The limit, at {rate / 1e9:.0f} GFLOP/s": work.operations(SETTINGS.rank) / rate,
@@ -139,9 +112,11 @@ def main() -> None:
 
 
 def learners() -> None:
-    """Time a run of each built-in learner, and the training alone of the two update rules."""
+    """Time a run of each built-in learner and of a subclass, and the two updates' training."""
     work = Workload()
-    runs = side_by_side({name: partial(work.ours_with, name) for name in LEARNERS[1:]}, 5)
+    kinds: dict[str, str | NMF] = {name: name for name in LEARNERS[1:]}
+    kinds["a subclass of NMF"] = Sparser()
+    runs = side_by_side({name: partial(work.ours_with, x) for name, x in kinds.items()}, 5)
     for name, time in runs.items():
         report(f"A run: {name}", f"{time:8.2f} s {time / runs['calibrated']:8.1f}x")
     rules = "calibrated", "joint"

@@ -2,6 +2,7 @@ import ast
 import doctest
 import inspect
 import operator
+import re
 from pathlib import Path
 
 import nbformat
@@ -48,6 +49,7 @@ def test_a_public_name_is_documented_and_its_examples_run(name):
     public = operator.attrgetter(name)(acornslib)
     assert inspect.getdoc(public)
     page = (PACKAGE.parent / "book/manual/api.md").read_text("utf-8")
+    name = re.sub(r"model\.(?=FrontEnd|Settings|Design)", "", name)  # one entry serves both
     assert f":: acornslib.{name}\n" in page.replace("()\n", "\n")
     for example in doctest.DocTestFinder().find(public, name):
         assert not doctest.DocTestRunner().run(example).failed

@@ -34,6 +34,7 @@ class NMF:
     """Learns to associate counts with keywords, one utterance at a time.
 
     To change an equation, override its method, and give the subclass to a run as its `learner`.
+    An edit to this class would not reach the default learner, which is a compiled copy of it.
 
     >>> nmf = NMF().start(["ball", "cow"], n_features=4, mean_count=900)
     >>> nmf = nmf.partial_fit([[500, 400, 0, 0], [0, 0, 400, 500]] * 9, ["ball", "cow"] * 9)

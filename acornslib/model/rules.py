@@ -60,7 +60,7 @@ def _columns(target: ArrayLike, activations: ArrayLike) -> np.ndarray:
 
 
 def winner(activations: ArrayLike) -> Winner:
-    """Find the most active keyword of each response, its share and its lead."""
+    """Find each response's most active `keyword` (-1 for a tie), its `share` and its `lead`."""
     scaled = shares(activations)
     second, first = np.sort(scaled)[:, -2:].T
     lead = first - second
@@ -93,9 +93,9 @@ def outcomes(crisp_scores: np.ndarray, decided: np.ndarray) -> Outcomes:
 def threshold(
     activations: ArrayLike, target: ArrayLike, *, theta_abs: float = 0.0, theta_rel: float = 0.0
 ) -> Outcomes:
-    """Score crisply, but only where the winner has a share of `theta_abs` and leads by `theta_rel`.
+    """Score crisply, but only where the winner's share and lead reach `theta_abs` and `theta_rel`.
 
-    Any other response is undecided.
+    The result has the arrays `correct`, `incorrect` and, for any other response, `undecided`.
     """
     theta_abs = checked("theta_abs", theta_abs, number(0, 1))
     theta_rel = checked("theta_rel", theta_rel, number(0, 1))
