@@ -8,22 +8,14 @@ import shutil
 import subprocess
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
-import soundfile
 from bs4 import BeautifulSoup
-from praatio import textgrid
 
-from acornslib import load_corpus
-from acornslib.files.corpora.audio import ClipReader
 from acornslib.files.disk import shipped
-from acornslib.files.tables import select
 
 from ..conftest import needs, write_ichart
-
-DUTCH = {"bath": "bad", "book": "boek", "bottle": "fles", "car": "auto", "shoe": "schoen"}
-SPEAKERS = {"A": "anna", "B": "bram", "C": "carla"}
+from ..examples import record_study, write_a_session, write_children, write_samples
 
 
 def blocks(page):
@@ -44,28 +36,6 @@ def follow(page):
             done = subprocess.run(["bash", "-e", "-c", code], capture_output=True, text=True)
             assert done.returncode == 0, f"{code}\n{done.stderr[-3000:]}"
     return session
-
-
-def record_study():
-    """Long recordings with TextGrids: three synthetic voices, five words, unequal counts."""
-    corpus = load_corpus("synthetic")
-    for folder in ("recordings", "clips"):
-        Path(folder).mkdir()
-    for s, (voice, speaker) in enumerate(SPEAKERS.items()):
-        rows = select(corpus.utterances, speaker=voice, keyword=list(DUTCH))
-        rows = rows.groupby("keyword").sample(10 + 2 * s, random_state=0)[s:]
-        with ClipReader() as reader:
-            clips = [reader.read(corpus.clips[row]) for row in rows.index]
-        times = np.cumsum([0, *map(len, clips)]) / 16_000
-        labels = [f"kijk, een {DUTCH[keyword]}" for keyword in rows.keyword]
-        grid = textgrid.Textgrid()
-        grid.addTier(
-            textgrid.IntervalTier("utterances", list(zip(times, times[1:], labels, strict=False)))
-        )
-        grid.save(f"recordings/{speaker}_1.TextGrid", "long_textgrid", includeBlankSpaces=True)
-        soundfile.write(f"recordings/{speaker}_1.wav", np.concatenate(clips), 16_000)
-        soundfile.write(f"clips/{DUTCH[rows.keyword.iloc[0]]}_{speaker}_1.wav", clips[0], 16_000)
-    shutil.copy("clips/bad_anna_1.wav", "new.wav")
 
 
 pytestmark = [
@@ -89,9 +59,7 @@ def test_your_own_recordings():
 
 def test_infants_gaze():
     write_ichart()
-    Path("children.csv").write_text(
-        "child,include\n" + "".join(f"{n},{n > 0}\n" for n in range(10))
-    )
+    write_children()
     session = follow("gaze")
     assert pd.read_csv("kept.csv").child.unique().tolist() == list(range(1, 10))
     assert list(pd.read_csv("scored.csv"))[-2:] == ["logit", "late"]
@@ -104,36 +72,10 @@ def test_infants_gaze():
     assert session["from_centre"](looks, (300, 1800)).fillna(0).tolist() == [600, 0]
 
 
-def write_a_session():
-    """Two trials as a tracker, a coder and a stream of messages have them: left, and then right."""
-    Path("order.csv").write_text("Target,WordOnset\nL,3000\nR,9000\n")
-    clock = np.arange(0, 12_000, 20)
-    x = np.where(clock < 6000, 0.2, 0.8)
-    eyes = {"Clock": clock, "LeftX": x, "LeftY": 0.5, "RightX": -1, "RightY": -1}
-    pd.DataFrame(eyes).to_csv("anna.tsv", sep="\t", index=False)
-    frames = {"Frame": range(360), "Look": ["right"] * 180 + ["left"] * 180}
-    pd.DataFrame(frames).to_csv("video.csv", index=False)
-    messages = {"time": [0, 3000, 6000, 9000]}
-    messages["message"] = ["TRIAL left", "WORD", "TRIAL right", "WORD"]
-    rows = pd.concat([pd.DataFrame(messages), pd.DataFrame({"time": clock, "x": x, "y": 0.5})])
-    rows.sort_values("time", kind="stable").to_csv("export.csv", index=False)
-
-
 def test_trackers_and_video_coding():
+    Path("order.csv").write_text("Target,WordOnset\nL,3000\nR,9000\n")
     write_a_session()
-    rows = [
-        (c, t, ms, ["target", "distractor"][ms // 250 % 3 == c])
-        for c in range(3)
-        for t in range(2)
-        for ms in range(0, 2000, 25)
-    ]
-    looks = pd.DataFrame(rows, columns=["administration_id", "trial_id", "t_norm", "aoi"])
-    looks.to_csv("aoi_timepoints.csv", index=False)
-    looks.set_axis(["ParticipantName", "Trial", "TimeFromTrialOnset", "AOI"], axis=1).assign(
-        Trial=looks.trial_id.map({0: "FamiliarCow", 1: "FamiliarSpoon"}),
-        TimeFromTrialOnset=looks.t_norm + 15500,
-        AOI=looks.aoi.map({"target": "Animate", "distractor": "Inanimate"}),
-    ).to_csv("looks.csv", index=False)
+    write_samples()
     session = follow("trackers")
     assert len(pd.read_csv("trials.csv")) == 6
     for trials, n in [("tracked.csv", 75), ("coded.csv", 45), (session["trials"], 75)]:

@@ -1,6 +1,6 @@
-"""Freezes a release: `python tests/released/make.py FOLDER`, with that release installed.
+"""Stores a release's files: `python tests/released/make.py FOLDER`, with that release installed.
 
-It writes one small file of each format, and what the release read from each. The recordings are
+It writes one small file of each format, and what the release answered on each. The recordings are
 tones, the looks are random, and the sweep's speech is synthetic (text-to-speech).
 """
 
@@ -9,20 +9,36 @@ import os
 import sys
 from pathlib import Path
 
+import nbformat
 import numpy as np
 import pandas as pd
+import papermill
 import soundfile
 
 import acornslib
 from acornslib.cli import main
 
-SMALL = ["codebook_sizes=6,6,6", "rank=8", "memory=2", "checkpoints=4,12"]
+TINY = ["--set", "codebook_sizes=6,6,6", "--set", "rank=8"]
+SMALL = [*TINY, "--set", "memory=2", "--set", "checkpoints=4,12"]
+JOINT = [*TINY, "--set", "memory=5", "--set", "checkpoints=4,10", "--learner", "joint"]
+MANIFESTS = {"model": "manifest.csv", "joint": "several.csv"}  # of each saved model
 SWEEP = """condition: [blocked, mixed]
 n_seeds: 2
 set: {n_train: 72, checkpoints: [40]}
 thresholds: [0, 0.2]
 """
 GAZE = ["gaze", "ichart.txt", "--onset-ms", "0", "--window-ms", "300", "1800"]
+CHAPTER = [
+    "# Parameters\nn_rows: int = 3  # The length of the table\nrecompute: bool = False",
+    """import pandas as pd
+from acornslib import notebook
+
+chapter = notebook.start(globals(), "mine")""",
+    """def thirds():
+    return pd.DataFrame({"speaker": "01", "share": [n / 3 for n in range(n_rows)]})
+
+table = chapter.stored("thirds", thirds)""",
+]
 
 
 def record_tones():
@@ -36,7 +52,10 @@ def record_tones():
             rows.append([f"{speaker}.flac", speaker, keyword, start, round(start + 0.3, 1), take])
         soundfile.write(f"{speaker}.flac", np.concatenate(clips), 8000)
     columns = ["path", "speaker", "keyword", "start_s", "end_s", "take"]
-    pd.DataFrame(rows, columns=columns).to_csv("manifest.csv", index=False)
+    manifest = pd.DataFrame(rows, columns=columns)
+    manifest.to_csv("manifest.csv", index=False)
+    manifest.loc[manifest["take"] >= 2, "keyword"] = "bal|koe"
+    manifest.to_csv("several.csv", index=False)
 
 
 def code_looks():
@@ -54,9 +73,9 @@ def acorns(*words):
 
 def store_files():
     record_tones()
-    small = [word for option in SMALL for word in ("--set", option)]
-    acorns("run", "manifest.csv", "-o", "activations.csv", *small)
-    acorns("run", "manifest.csv", "-o", "activations.parquet", "--save-model", "model.zip", *small)
+    acorns("run", "manifest.csv", "-o", "activations.csv", "--save-order", "order.csv", *SMALL)
+    acorns("run", "manifest.csv", "-o", "activations.parquet", "--save-model", "model.zip", *SMALL)
+    acorns("run", "several.csv", "-o", "joint.parquet", "--save-model", "joint.zip", *JOINT)
     Path("sweep.yml").write_text(SWEEP)
     acornslib.sweep("sweep.yml", "sweep")
     code_looks()
@@ -87,25 +106,41 @@ def analyses():
     }
 
 
+def recognitions(name):
+    """Ask a saved model about a recording, and ask again after it has learned more."""
+    model, corpus = acornslib.Model.load(f"{name}.zip"), acornslib.load_corpus(MANIFESTS[name])
+    at_first = model.recognise("anna.flac", end_s=0.3)
+    model.learn(acornslib.encode(corpus, codebooks=model.codebooks))
+    answer = "recognised" if name == "model" else f"{name}_recognised"
+    return {answer: at_first, f"{answer}_later": model.recognise("anna.flac", end_s=0.3)}
+
+
 def store_answers():
     Path("answers").mkdir()
+    activations = acornslib.read_activations("activations.csv")
     answers = {
         "utterances": acornslib.load_corpus("manifest.csv").utterances,
         "sweep": pd.read_parquet("sweep/thresholds.parquet"),
+        "scores": acornslib.score(activations, by=["n_trained", "speaker"], theta_abs=0.6),
+        "responses": acornslib.responses(activations),
+        "joint_scores": acornslib.score(
+            acornslib.read_activations("joint.parquet"), by="n_trained"
+        ),
         **analyses(),
     }
-    activations, model = (
-        acornslib.read_activations("activations.csv"),
-        acornslib.Model.load("model.zip"),
-    )
-    answers["scores"] = acornslib.score(activations, by=["n_trained", "speaker"], theta_abs=0.6)
-    answers["responses"] = acornslib.responses(activations)
-    answers["recognised"] = model.recognise("anna.flac", end_s=0.3)
-    model.learn(acornslib.encode(acornslib.load_corpus("manifest.csv"), codebooks=model.codebooks))
-    answers["recognised_later"] = model.recognise("anna.flac", end_s=0.3)
+    for name in MANIFESTS:
+        answers |= recognitions(name)
     for name, table in answers.items():
         table.attrs = {}
         table.to_parquet(f"answers/{name}.parquet", index=False)
+
+
+def store_a_result():
+    """Store the table of a chapter of one's own, as `make results` does."""
+    cells = [nbformat.v4.new_code_cell(source) for source in CHAPTER]
+    chapter = nbformat.v4.new_notebook(cells=cells)
+    os.environ["ACORNS_RESULTS_OUT"] = "results"
+    papermill.execute_notebook(chapter, None, kernel_name="python3", language="python")
 
 
 def interrupt_sweep():
@@ -119,4 +154,5 @@ if __name__ == "__main__":
     os.chdir(sys.argv[1])
     store_files()
     store_answers()
+    store_a_result()
     interrupt_sweep()

@@ -1,4 +1,4 @@
-"""Holds this version to every release that `make.py` has frozen in a folder here."""
+"""The second promise: the files that `make.py` stored with each release open, and answer alike."""
 
 import shutil
 from pathlib import Path
@@ -10,11 +10,17 @@ import acornslib
 
 from . import make
 
-RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/model.zip"))
-WITH_GAZE = [folder for folder in RELEASES if (folder / "trials.csv").exists()]
+pytestmark = pytest.mark.filterwarnings("ignore::acornslib.Notice")
 
 
-@pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
+def releases_with(file):
+    """Run a test in a copy of each release's folder that holds a file."""
+    folders = sorted(each for each in Path(__file__).parent.iterdir() if (each / file).exists())
+    assert folders, file
+    return pytest.mark.parametrize("release", folders, indirect=True, ids=lambda each: each.name)
+
+
+@pytest.fixture
 def release(request, isolated):
     shutil.copytree(request.param, ".", dirs_exist_ok=True)
 
@@ -29,6 +35,7 @@ def assert_as_released(table, answer, atol=1e-9):
     pd.testing.assert_frame_equal(table[list(expected)], expected, atol=atol, rtol=atol)
 
 
+@releases_with("activations.csv")
 @pytest.mark.parametrize("file", ["activations.csv", "activations.parquet"])
 def test_activations_open_whole(release, file):
     table = acornslib.read_activations(file)
@@ -38,26 +45,47 @@ def test_activations_open_whole(release, file):
     assert_as_released(acornslib.responses(table), "responses")
 
 
+@releases_with("joint.parquet")
+def test_activations_of_several_keywords_open_whole(release):
+    table = acornslib.read_activations("joint.parquet")
+    assert "bal|koe" in set(table.keyword)
+    assert_as_released(acornslib.score(table, by="n_trained"), "joint_scores")
+
+
+@releases_with("manifest.csv")
 def test_a_manifest_gives_the_same_utterances_and_split(release):
     assert_as_released(acornslib.load_corpus("manifest.csv").utterances, "utterances")
 
 
+@releases_with("activations.csv")
 def test_a_run_writes_the_released_columns(release, acorns):
-    small = [word for option in make.SMALL for word in ("--set", option)]
-    assert acorns("run", "manifest.csv", "-o", "new.csv", *small)[0] == 0
+    assert acorns("run", "manifest.csv", "-o", "new.csv", *make.SMALL)[0] == 0
     new, released = pd.read_csv("new.csv"), pd.read_csv("activations.csv")
     assert [name for name in new if name in released] == list(released)
     labels = [name for name in released if not name.startswith("act_")]
     pd.testing.assert_frame_equal(new[labels], released[labels])
 
 
+@releases_with("order.csv")
+def test_a_saved_order_is_followed(release, acorns):
+    order = ["--set", "utterance_order=order.csv", "--seed", 1, "--save-order", "again.csv"]
+    assert acorns("run", "manifest.csv", "-o", "new.csv", *make.SMALL, *order)[0] == 0
+    assert pd.read_csv("again.csv").utterance.equals(pd.read_csv("order.csv").utterance)
+
+
+@releases_with("model.zip")
 def test_a_saved_model_answers_and_goes_on_learning(release):
-    model = acornslib.Model.load("model.zip")
-    assert_as_released(model.recognise("anna.flac", end_s=0.3), "recognised", atol=1e-3)
-    model.learn(acornslib.encode(acornslib.load_corpus("manifest.csv"), codebooks=model.codebooks))
-    assert_as_released(model.recognise("anna.flac", end_s=0.3), "recognised_later", atol=1e-3)
+    for name, table in make.recognitions("model").items():
+        assert_as_released(table, name, atol=1e-3)
 
 
+@releases_with("joint.zip")
+def test_so_does_one_with_the_joint_update_and_several_keywords_in_its_memory(release):
+    for name, table in make.recognitions("joint").items():
+        assert_as_released(table, name, atol=1e-3)
+
+
+@releases_with("sweep")
 def test_a_half_done_sweep_resumes(release):
     done = {file: file.stat().st_mtime_ns for file in Path("sweep/runs").iterdir()}
     runs = acornslib.sweep("sweep.yml", "sweep", n_jobs=1)
@@ -66,10 +94,10 @@ def test_a_half_done_sweep_resumes(release):
     assert_as_released(pd.read_parquet("sweep/thresholds.parquet"), "sweep", atol=0.006)
 
 
-@pytest.mark.parametrize("release", WITH_GAZE, indirect=True, ids=lambda folder: folder.name)
+@releases_with("trials.csv")
 def test_a_users_analyses_give_what_they_gave(release, acorns):
     for name, table in make.analyses().items():
         assert_as_released(table, name, atol=1e-3 if name in ("moments", "cohort") else 1e-9)
     lines = Path("trials.csv").read_text("utf-8").splitlines()
     for line, released in zip(acorns(*make.GAZE)[1].splitlines(), lines, strict=True):
-        assert line.startswith(f"{released},")  # new columns come last
+        assert f"{line},".startswith(f"{released},")  # new columns come last
