@@ -7,7 +7,9 @@ import pandas as pd
 import pytest
 
 import acornslib
+from acornslib.notebook import read_stored, stored
 
+from ..notebooks import run_cells
 from . import make
 
 pytestmark = pytest.mark.filterwarnings("ignore::acornslib.Notice")
@@ -101,3 +103,13 @@ def test_a_users_analyses_give_what_they_gave(release, acorns):
     lines = Path("trials.csv").read_text("utf-8").splitlines()
     for line, released in zip(acorns(*make.GAZE)[1].splitlines(), lines, strict=True):
         assert f"{line},".startswith(f"{released},")  # new columns come last
+
+
+@releases_with("results")
+def test_a_stored_result_is_served_once_it_is_checked(release, monkeypatch):
+    """A stored table is rounded, which tells it from one that was computed afresh."""
+    monkeypatch.setattr(stored, "shipped", lambda _data, *parts: Path(*parts))
+    stored.mark_checked("mine")
+    released = {"speaker": ["01"] * 3, "share": [0, 0.33333, 0.66667]}
+    assert read_stored("mine", "thirds").to_dict("list") == released
+    assert run_cells(*make.CHAPTER)["table"].to_dict("list") == released
