@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from acornslib import compare, read_gaze, stats
-from acornslib.cli import figure
+from acornslib._book import export
+from acornslib.plot import figure
 
 pytestmark = pytest.mark.filterwarnings("ignore::acornslib.Notice")
 CONTRAST = {"between": "condition", "levels": ["a", "b"]}
@@ -140,7 +141,7 @@ def test_one_study_gives_one_result_however_it_is_saved(layout, is_one_file, is_
 def drawn_by_plot(acorns, monkeypatch, *arguments):
     specs = []
     monkeypatch.setattr(figure, "_sized", lambda spec, _: specs.append(spec))
-    monkeypatch.setattr(figure, "save_chart", lambda *_: None)
+    monkeypatch.setattr(export, "save_chart", lambda *_: None)
     assert acorns("plot", "table.csv", *arguments, "-o", "figure.svg")[0] == 0
     return pd.concat(map(pd.DataFrame, specs[0]["datasets"].values()))
 

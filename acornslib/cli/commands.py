@@ -21,6 +21,7 @@ from ..files.outputs import refuse_losses, sidecar
 from ..files.settings import read_yaml
 from ..files.tables import TABLE_SUFFIXES, as_csv, files_of, write_table
 from ..gaze.options import TableOptions
+from .inputs import read_to_compare, read_to_plot
 
 
 def _say(message: str) -> None:
@@ -187,12 +188,21 @@ def responses(arguments: Namespace) -> None:
 
 
 def compare(arguments: Namespace) -> None:
-    from .comparison import compared
+    from ..stats.remarks import beside_remarks, remarks
 
     _guard(arguments, arguments.activations)
-    table, remarks = compared(arguments, _groups(arguments))
-    _say("\n".join(remarks))
-    _emit(table, arguments)
+    by = _groups(arguments)
+    if not arguments.between and arguments.chance is None:
+        raise InputError("Give --between COLUMN A B, or --chance 0.5.")
+    between, *levels = arguments.between or [None]
+    design: dict[str, Any] = {"between": between, "levels": levels or None, "over": arguments.unit}
+    design |= {name: getattr(arguments, name) for name in ("chance", "theta_abs", "theta_rel")}
+    rows = read_to_compare(arguments.activations, arguments.measure)
+    tests = acornslib.compare(
+        rows, by=by, paired=arguments.paired, measure=arguments.measure, **design
+    )
+    _say("\n".join(remarks(rows, tests, **design)))
+    _emit(beside_remarks(tests), arguments)
 
 
 def gaze(arguments: Namespace) -> None:
@@ -252,10 +262,27 @@ def report(arguments: Namespace) -> None:
 
 
 def plot(arguments: Namespace) -> None:
-    from .figure import draw
+    from .._book.export import FORMATS, require_renderer, save_chart
+    from ..plot.figure import Axis, chart_for, for_print
+    from ..plot.marks import rows_where
 
     _guard(arguments, [arguments.table])
-    draw(arguments, _pairs("--where", arguments.where))
+    where = _pairs("--where", arguments.where)
+    require_renderer()
+    if arguments.output.suffix.lower() not in FORMATS:
+        raise InputError(f"{arguments.output} must end in .svg, .png or .pdf.")
+    size = {
+        side: checked(f"--{side}", getattr(arguments, side), optional(whole(150, 4000)))
+        for side in ("width", "height")
+    }
+    drawn = filter(None, [arguments.x, arguments.y, arguments.colour, arguments.panel])
+    table = read_to_plot(arguments.table, [*drawn, *where])
+    for name, value in where.items():
+        table = rows_where(table, name, value)
+    x = Axis(arguments.x, arguments.x_title, arguments.x_limits)
+    y = Axis(arguments.y, arguments.y_title, arguments.y_limits)
+    chart = chart_for(table, x, y, arguments.colour, arguments.panel, arguments.scatter)
+    save_chart(for_print(chart, arguments.title, size), arguments.output)
     _say(f"Wrote {arguments.output}.")
 
 

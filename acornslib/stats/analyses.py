@@ -28,7 +28,7 @@ from .means import contrast, holm, mean_ci
 from .wording import FOR_THESE_WORDS
 
 OF_WORDS = ["n_words", "t_words", "df_words", "p_words"]
-_OF_LEVELS = ["level_first", "level_second"]
+OF_LEVELS = ["level_first", "level_second"]
 
 
 def _thresholds(theta_abs: float, theta_rel: float) -> dict[str, float]:
@@ -107,7 +107,7 @@ def _pairwise(
             raise InputError(f"{pair[0]} against {pair[1]}: {error}") from None
         words = _over_words(scores, value, by, **design)
         tests = tests.merge(words, "left", by) if by else tests.join(words)
-        yield tests.assign(**dict(zip(_OF_LEVELS, pair, strict=True)))
+        yield tests.assign(**dict(zip(OF_LEVELS, pair, strict=True)))
 
 
 def _with_verdicts(tests: pd.DataFrame, by: list[str], alpha: float) -> pd.DataFrame:
@@ -189,7 +189,7 @@ def compare(
         raise InputError("Give between and levels, to compare two conditions; or else chance.")
     alpha = checked("alpha", alpha, number(1e-6, 0.5))
     conditions, by = find_columns(activations, between or []), find_columns(activations, by)
-    ours = {"rule", *OF_WORDS, *_OF_LEVELS, "p_holm", "verdict"}
+    ours = {"rule", *OF_WORDS, *OF_LEVELS, "p_holm", "verdict"}
     refuse(f"The result has a column {x!r} of its own. Rename yours." for x in by if x in ours)
     rows, over = with_units(activations, over, *by, *conditions)
     names: list[Any] = []
@@ -223,7 +223,7 @@ def compare(
             tests = pd.concat(pairs, ignore_index=True)
         else:
             tests = contrast(scores, value, by=groups, over=over, chance=chance, describe=True)
-            tests[[*OF_WORDS, *_OF_LEVELS]] = np.nan
+            tests[[*OF_WORDS, *OF_LEVELS]] = np.nan
         tests = _with_verdicts(tests, by, alpha).assign(rule=name)
         each.append(tests.assign(verdict="check") if name in further_rules else tests)
     table = pd.concat(each).sort_values(groups, kind="stable").reset_index(drop=True)
