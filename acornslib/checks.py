@@ -1,4 +1,4 @@
-"""Option checks, shared by Python, `--set`, papermill and sweep files.
+"""Checks of the values that users give, in Python, `--set`, papermill and sweep files.
 
 An option is a field of a frozen dataclass that derives from `Checked`. Its converter takes the
 value in any spelling that those four deliver ("false", "[3,4]", "1e-4") and returns the proper
@@ -20,10 +20,12 @@ Converter = Callable[[Any], Any]
 
 
 def option(default: Any, convert: Converter, doc: str) -> Any:
+    """Declare a field of a `Checked` class, with its converter and its help."""
     return dataclasses.field(default=default, metadata={"convert": convert, "doc": doc})
 
 
 def checked(name: str, value: Any, convert: Converter) -> Any:
+    """Convert a value, or raise an error that names it and says what was expected."""
     try:
         return convert(value)
     except InputError:
@@ -34,6 +36,7 @@ def checked(name: str, value: Any, convert: Converter) -> Any:
 
 
 def refuse_unknown(names: Iterable[str], known: Iterable[str], kind: str = "parameter") -> None:
+    """Raise an error for each name that is not known, with the nearest one that is."""
     known = list(known)
     refuse(f"There is no {kind} {n!r}. {suggest(n, known)}" for n in names if n not in known)
 
@@ -98,7 +101,7 @@ def words_in(cell: str) -> list[str]:
 
 
 def path(value: Any) -> str:
-    """Like `text`, but with accents left as they are, since the file system tells them apart."""
+    """Accept a file's name. Its accents stay as typed, since the file system tells them apart."""
     text(value)
     return str(value)
 

@@ -1,1 +1,1 @@
-"""Experiments: a schedule, one run, a cohort of runs, and a trained model to keep."""
+"""Experiments with the model: encoding a corpus, runs, cohorts, sweeps and the papers' claims."""

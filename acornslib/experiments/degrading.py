@@ -34,7 +34,7 @@ def speech_shaped(target: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 
 def vocode(samples: np.ndarray, n_channels: int, rng: np.random.Generator) -> np.ndarray:
-    """Keep each band's slow envelope and its level, and replace all finer detail with noise."""
+    """Pass sound through a noise vocoder, which keeps only each band's slow envelope and level."""
     from scipy import signal  # slow to import
 
     smooth = signal.butter(2, ENVELOPE_HZ, fs=RATE_HZ, output="sos")

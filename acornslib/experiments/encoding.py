@@ -112,7 +112,7 @@ def _load_librosa() -> None:
 def streams_of(
     clips: Sequence[np.ndarray], front_end: FrontEnd, levels: Sequence[float] = ()
 ) -> list[np.ndarray]:
-    """Do `mfcc_streams` for several clips, faster: they share one Fourier transform.
+    """Return the `mfcc_streams` of several clips, faster, by one Fourier transform for all.
 
     Every clip starts on a frame, and frames that reach into the next clip are dropped. `levels`
     stand in for the clips' own.

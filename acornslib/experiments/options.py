@@ -76,13 +76,15 @@ OPTIONS = {field.name: field for kind in (FrontEnd, Settings, Design) for field 
 
 
 def as_design(condition: str | settings.Design) -> Design:
-    """Return the design that a condition names, or is."""
+    """Turn a condition's name, or the model's own `Design`, into a run's `Design`."""
     if isinstance(condition, settings.Design):
         return condition if isinstance(condition, Design) else Design(**vars(condition))
     return Design(mixed=checked("condition", condition, one_of(*CONDITIONS)) == "mixed")
 
 
 class Options(NamedTuple):
+    """All the options of a run, in their three classes."""
+
     front_end: FrontEnd
     settings: Settings
     design: Design

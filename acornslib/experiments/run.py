@@ -39,7 +39,7 @@ def tested_rows(speech: Speech, n_checkpoints: int) -> np.ndarray:
 
 
 def to_test_on(speech: Speech, test_speech: Speech | None) -> Speech:
-    """Return the speech whose tests a run takes, once it is sure that they can be answered."""
+    """Return the speech to test on, after checking that the learner can answer it."""
     if test_speech is None:
         return speech
     if not isinstance(test_speech, Speech):
@@ -163,7 +163,7 @@ def as_table(
     responses: Mapping[str, np.ndarray],
     condition: str | None = None,
 ) -> pd.DataFrame:
-    """Label what `follow` returned, and record how it was made."""
+    """Turn what `follow` returned into a table of activations, with its provenance."""
     rows, activations = tested_rows(tests, len(schedule.checkpoints)), responses["activations"]
     has_probes = (tests.utterances.split == "probe").any()
     repeated = tests.utterances.iloc[np.tile(rows, len(schedule.checkpoints))]

@@ -51,7 +51,7 @@ class Speech:
         return f"<Speech {self.name!r}: {self.counts.shape[0]} x {self.counts.shape[1]} counts>"
 
     def _is_encoded_as(self, front_end: FrontEnd | None, codebooks: Codebooks | None) -> bool:
-        """Say whether these counts mean what those of another front end's speech or model do."""
+        """Tell whether these counts were made by a given front end and codebooks."""
         ours = self.codebooks
         same_centres = not codebooks or (ours and np.array_equal(ours.centres, codebooks.centres))
         return self.front_end == front_end and bool(same_centres)

@@ -44,7 +44,7 @@ def _token_checkpoints(blocks: Blocks) -> list[int]:
 
 
 def summarise(activations: pd.DataFrame, thresholds: Sequence[float] = THRESHOLDS) -> Summary:
-    """Reduce the table of one `run_experiment`."""
+    """Reduce one run's activations to a `Summary`."""
     blocks = Blocks(**activations.attrs["blocks"])
     judged = judge(activations)
     rows = judged.rows[["n_trained", "speaker", "keyword", "utterance"]]

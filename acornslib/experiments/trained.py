@@ -1,4 +1,4 @@
-"""A model: a learner with the front end that it hears through, to keep and to ask."""
+"""A trained learner with its front end, to save, to load and to ask about a recording."""
 
 from dataclasses import asdict, dataclass
 from pathlib import Path

@@ -40,7 +40,7 @@ def _completed(rows: pd.DataFrame) -> pd.DataFrame:
 
 @dataclass(frozen=True, eq=False)
 class Responses:
-    """The arrays are NaN where the table has no response."""
+    """Holds each response's scores and its winner's share and lead, or NaN if there is none."""
 
     learners: pd.DataFrame
     checkpoints: np.ndarray
@@ -78,7 +78,7 @@ class Responses:
 
     @staticmethod
     def joined(parts: Sequence["Responses"]) -> "Responses":
-        """Join those of learners who took the same tests."""
+        """Join the responses of learners who took the same tests."""
         arrays: dict[str, Any] = {
             name: np.concatenate([getattr(part, name) for part in parts]) for name in _ARRAYS
         }

@@ -1,1 +1,1 @@
-"""The model: its equations on count vectors, and their compiled loops."""
+"""The learners that a run can have: the compiled NMF, the baselines, and a user's own."""

@@ -1,4 +1,4 @@
-"""Leading any learner through a run as the default is led, and checking what it answers."""
+"""Adapters that let a run use a baseline or a user's learner, and that check its answers."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -14,7 +14,7 @@ from .sources import blamed_on
 
 
 class Classifier:
-    """Leads anything that has scikit-learn's `partial_fit` and `predict_proba`."""
+    """Adapts any object that has scikit-learn's `partial_fit` and `predict_proba`."""
 
     def __init__(self, own: Any, name: str, keywords: Sequence[str]) -> None:
         from sklearn.base import BaseEstimator
@@ -74,7 +74,7 @@ class Classifier:
 
 
 class Variant(Classifier):
-    """Leads a user's subclass of `NMF`, through its public methods, since any may be overridden."""
+    """Adapts a subclass of `NMF`. It calls only public methods, since any may be overridden."""
 
     def partial_fit(self, counts: sparse.csr_array, keywords: Sequence[str]) -> None:
         with blamed_on(self.name, f"in partial_fit, after {self.n_trained} or more utterances"):

@@ -48,7 +48,7 @@ class NaiveBayes(_Sums):
 
 
 class TemperedNaiveBayes(NaiveBayes):
-    """Weighs the evidence for each count, so that a longer utterance is no surer."""
+    """Naive Bayes with its evidence divided by the counts, so that length makes it no surer."""
 
     temperature = 0.121
 
@@ -79,7 +79,7 @@ class TemperedCentroid(NearestCentroid):
 
 
 class Guesser:
-    """Knows nothing: each response is a new draw from a symmetric Dirichlet distribution."""
+    """Answers at random, with a new draw from a symmetric Dirichlet distribution each time."""
 
     concentration = 0.2  # of nine words, the winner gets 56%: near the papers' 60% for the target
 

@@ -24,7 +24,7 @@ class Choice:
 
     @classmethod
     def of(cls, settings: Settings | None, learner: Any = None) -> Self:
-        """Combine a run's two arguments."""
+        """Choose a learner from a run's arguments `settings` and `learner`."""
         settings = settings or Settings()
         if isinstance(learner, str):
             settings, learner = replace(settings, learner=learner), None
@@ -76,7 +76,7 @@ class Choice:
         return own
 
     def new(self, speech: Speech, seed: int) -> NMF | Classifier:
-        """Make an untrained learner for a run to lead."""
+        """Make an untrained learner for a run."""
         if not self.is_nmf:
             return Classifier(fresh(self.source, seed), self.name, speech.keywords)
         nmf = self.new_nmf(speech, seed)

@@ -39,7 +39,7 @@ compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract
 
 
 class _Announcer(event.Listener):
-    """numba calls this when it compiles, and not when it loads from its cache."""
+    """Tells the user when numba compiles these loops, and not when it loads them."""
 
     def on_start(self, compilation: event.Event) -> None:
         if compilation.data["dispatcher"].py_func.__module__ == __name__:
@@ -257,7 +257,7 @@ def learn(
 
 @compiled
 def _familiarity(K: np.ndarray, floor: float, work: Scratch, n: int, g: np.ndarray) -> float:
-    """Minus the divergence of the counts from their reconstruction, per count."""
+    """Return minus the divergence of the counts from their reconstruction, per count."""
     scale = g.sum()
     _explain(K, floor, work, n, g.copy(), False, work.rows[:0])
     divergence, total = 0.0, 0.0

@@ -114,7 +114,7 @@ def prefetch_rows(_: Any, matrix: Any, start: Any, rows: Any) -> Any:
 
 @intrinsic
 def gather_rows(_: Any, tiles: Any, start: Any, matrix: Any, rows: Any) -> Any:
-    """tiles[i] = matrix[rows[i]]"""
+    """Copy scattered rows into the tiles: tiles[i] = matrix[rows[i]]."""
 
     def emit(*call: Any) -> None:
         e = _Emitter(*call)
@@ -130,7 +130,7 @@ def gather_rows(_: Any, tiles: Any, start: Any, matrix: Any, rows: Any) -> Any:
 def divide_by_rows(
     _: Any, tiles: Any, start: Any, vector: Any, floor: Any, counts: Any, out: Any
 ) -> Any:
-    """out[i] = counts[i] / (tiles[i] @ vector + floor)"""
+    """Divide counts by their reconstruction: out[i] = counts[i] / (tiles[i] @ vector + floor)."""
 
     def emit(*call: Any) -> None:
         e = _Emitter(*call)
@@ -149,7 +149,7 @@ def divide_by_rows(
 
 @intrinsic
 def add_rows(_: Any, tiles: Any, start: Any, weights: Any, out: Any) -> Any:
-    """out += weights[i] * tiles[i]"""
+    """Add up weighted rows: out += weights[i] * tiles[i]."""
 
     def emit(*call: Any) -> None:
         e = _Emitter(*call)
@@ -168,7 +168,7 @@ def add_rows(_: Any, tiles: Any, start: Any, weights: Any, out: Any) -> Any:
 def regrow_rows(
     _: Any, tiles: Any, start: Any, matrix: Any, rows: Any, floor: Any, vector: Any, factors: Any
 ) -> Any:
-    """tiles[i] = matrix[rows[i]] + (tiles[i] + floor) * vector * factors[i]"""
+    """Add new counts: tiles[i] = matrix[rows[i]] + (tiles[i] + floor) * vector * factors[i]."""
 
     def emit(*call: Any) -> None:
         e = _Emitter(*call)
@@ -185,7 +185,7 @@ def regrow_rows(
 
 @intrinsic
 def store_row(_: Any, tiles: Any, start: Any, lane: Any, matrix: Any, row: Any) -> Any:
-    """matrix[row] = tiles[start + lane], for this one row."""
+    """Write one row back: matrix[row] = tiles[start + lane]."""
 
     def emit(*call: Any) -> None:
         e = _Emitter(*call)
