@@ -1,4 +1,4 @@
-"""Names, lists and numbers as they stand in a sentence of Markdown."""
+"""Writes names, lists and numbers as they stand in a sentence of Markdown."""
 
 import math
 import re

@@ -1,4 +1,4 @@
-"""The `acorns` command and its manners. `arguments.py` reads it, and `commands.py` does the work.
+"""Runs the `acorns` command. `arguments.py` parses it, and `commands.py` calls the library.
 
 Data goes to stdout and messages to stderr. A user's error exits 2, with no traceback.
 """
@@ -16,8 +16,9 @@ from .arguments import make_parser
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = make_parser().parse_args(argv)
     from ..files.disk import expanded  # only now, so that --help is quick
-    from .commands import COMMANDS
+    from . import commands
 
+    command = getattr(commands, "import_" if arguments.command == "import" else arguments.command)
     for name in {"activations", "recordings", "samples"} & set(vars(arguments)):
         if isinstance(paths := getattr(arguments, name), list):
             setattr(arguments, name, expanded(paths))
@@ -32,7 +33,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings(action="default", category=Notice):
             warnings.showwarning = show_once
-            return COMMANDS[arguments.command](arguments) or 0
+            return command(arguments) or 0
     except BrokenPipeError:  # as under `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
@@ -47,8 +48,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def script() -> int:
-    """Be `main` for a process of its own, in which imports make a million lasting objects."""
-    gc.set_threshold(100_000)  # or the collector would go through them again and again
+    """Run `main` as a process of its own, and collect garbage less often."""
+    gc.set_threshold(100_000)  # imports make a million lasting objects
     status = main()
-    gc.freeze()  # and once more as Python exits
+    gc.freeze()  # or the collector would go through them once more as Python exits
     return status

@@ -1,4 +1,4 @@
-"""Every command's arguments. This imports little, so that `--help` is quick."""
+"""Declares every command's arguments. It imports little, so that `--help` is quick."""
 
 import argparse
 from pathlib import Path

@@ -1,9 +1,9 @@
-"""What each `acorns` command does. Each imports only the part of the library that it needs."""
+"""Carries out each `acorns` command, in a function of its name that imports only what it needs."""
 
 import io
 import sys
 from argparse import Namespace
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -66,7 +66,7 @@ def _guard(arguments: Namespace, inputs: Iterable[Path] = ()) -> None:
 
 
 def _sweep_files(folder: Path) -> list[Path]:
-    """`sweeps.Folder` names these too, but importing it would load audio code to score a table."""
+    """List a sweep's tables. `sweeps.Folder` does too, but importing it would load audio code."""
     stems = "runs", "keywords", "thresholds", "tokens", "blocks"
     return [*(f for stem in stems for f in folder.glob(f"{stem}.*")), *folder.glob("activations/*")]
 
@@ -307,25 +307,3 @@ def cache(arguments: Namespace) -> None:
             entry.unlink(missing_ok=True)
     if fetched := [file for file in downloads.rglob("*") if file.is_file()]:
         print(f"Downloads, which stay until you delete {downloads}: {size(fetched)}")
-
-
-COMMANDS: dict[str, Callable[[Namespace], int | None]] = {
-    command.__name__.rstrip("_"): command
-    for command in (
-        run,
-        recognise,
-        sweep,
-        scorecard,
-        score,
-        responses,
-        compare,
-        gaze,
-        check,
-        import_,
-        book,
-        report,
-        plot,
-        charts,
-        cache,
-    )
-}

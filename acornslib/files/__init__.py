@@ -1,1 +1,1 @@
-"""What everything else reads and writes: files, tables, typed values and the cache."""
+"""Reads and writes every file: tables, settings, corpora, downloads and the cache."""

@@ -1,4 +1,4 @@
-"""What a table's cells mean: text, names, numbers and flags, with faults by spreadsheet row.
+"""Reads a table's cells as text, names, numbers or flags, and lists faults by spreadsheet row.
 
 A column of a million cells seldom has more than a few different ones, so each is read only once.
 """
@@ -21,14 +21,8 @@ from ..errors import notify, refuse
 MAX_ALIKE = 200  # faults of one kind that are listed; the rest are counted
 MISSING = ["", "na", "nan", "n/a", "#n/a", "null"]
 _NO_NUMBER = ["", "NA", "."]  # as R, SPSS and EyeLink write a missing number
-AS_WRITTEN = {
-    "utterance",
-    "text",
-    "path",
-    "file",
-    "keyword",
-    "candidates",
-}  # no names, or tidied apart
+# These columns hold no names, or are tidied apart.
+AS_WRITTEN = {"utterance", "text", "path", "file", "keyword", "candidates"}
 UNREADABLE = "\ue000"  # starts a cell whose value is not known; the cause follows
 TRUTHS = {
     **dict.fromkeys(["true", "t", "1", "1.0", "1,0", "yes"], 1.0),
@@ -61,7 +55,7 @@ def fold(name: object) -> str:
 
 
 def same_name(name: object) -> str:
-    """Like `fold`. Some programs also save a column of whole numbers as `7.0`."""
+    """Fold a name, and drop the `.0` with which some programs save a whole number."""
     return re.sub(r"^(-?\d+)\.0$", r"\1", fold(name).translate(_AS_ASCII))
 
 
@@ -114,7 +108,7 @@ def _decimal_marks(cells: pd.Series) -> set[str]:
 
 @dataclass
 class Table:
-    """Cells indexed by spreadsheet row. Each reading of a column adds to `faults`."""
+    """Holds cells by spreadsheet row, and reads their columns. Each reading adds to `faults`."""
 
     frame: pd.DataFrame
     source: str
@@ -142,7 +136,7 @@ class Table:
             self.fault(None, f"{len(rows) - MAX_ALIKE:,} more rows have the same fault.")
 
     def flag_cells(self, wrong: Any, column: str, advice: str) -> None:
-        """Like `flag`, but quoting the cell. Only a cell's first fault is recorded."""
+        """Record a fault for each wrong cell, and quote it. Only a cell's first fault counts."""
         wrong = np.asarray(wrong, bool)
         if column in self.origins:
             self._blame(wrong, column, advice)
@@ -163,9 +157,8 @@ class Table:
             return pd.Categorical.from_codes(np.zeros(len(self.frame), np.int8), [""])
         codes, values = self.frame[column].factorize(use_na_sentinel=False)
         codes = codes.astype(np.min_scalar_type(-len(values)))
-        spellings = (values if values.dtype == "str" else values.astype(object).astype(str)).fillna(
-            ""
-        )
+        texts = values if values.dtype == "str" else values.astype(object).astype(str)
+        spellings = texts.fillna("")
         if pd.api.types.is_float_dtype(values) and (values.dropna() % 1 == 0).all():
             spellings = spellings.str.removesuffix(".0")
         return recode(pd.Categorical.from_codes(codes, range(len(values))), spellings)
@@ -371,7 +364,7 @@ class Table:
 
 
 class Origin(NamedTuple):
-    """Where a joined column's cells stand: `positions` has a row of `table` for each."""
+    """Says where a joined column's cells stand: `positions` has a row of `table` for each."""
 
     table: Table
     column: str

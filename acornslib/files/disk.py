@@ -1,4 +1,4 @@
-"""Files written whole or not at all, bundles of arrays and tables, and the shipped data."""
+"""Writes files whole or not at all, keeps bundles of arrays and tables, and finds shipped data."""
 
 import glob
 import io

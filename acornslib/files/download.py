@@ -1,4 +1,4 @@
-"""Other people's data: found under `ACORNS_DATA`, or else downloaded once into the cache."""
+"""Finds other people's data under `ACORNS_DATA`, or else downloads it once into the cache."""
 
 import os
 from pathlib import Path
@@ -24,7 +24,7 @@ def local_copy(source: Source) -> Path | None:
 
 
 def _download(url: str, file: str, _: object) -> None:
-    """Try again when the server is busy. pooch's own retries would also repeat a 404."""
+    """Download a file, and try again if the server is busy. pooch would also retry a 404."""
     import requests
 
     busy = [429, 500, 502, 503, 504]

@@ -1,4 +1,4 @@
-"""Headers that name a video's frames, as in `F0, F33, F67`, and leave some of them unnamed.
+"""Completes a header that names some of a video's frames, as in `F0, F33, F67`, and not others.
 
 DataWiz, which writes iCharts, heads no frame before `F0`, and may stop short of the last.
 """

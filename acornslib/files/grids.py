@@ -1,4 +1,4 @@
-"""Delimited text and spreadsheets become a grid of text, indexed by spreadsheet row."""
+"""Reads delimited text as a grid of text, indexed by spreadsheet row."""
 
 import codecs
 import csv
@@ -6,7 +6,7 @@ import gzip
 import io
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,14 +17,13 @@ from bs4 import UnicodeDammit
 from pyarrow import csv as arrow_csv
 
 from ..errors import InputError, notify
+from .headers import find_header
 
 _HEAD_BYTES = 100_000
 _HEAD_LINES = 100
 _BLOCK_BYTES = 2**22
 _MAX_CELL_BYTES = 2**31 - 1
 _UTF16_MARKS = codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE
-
-Fitness = Callable[[pd.DataFrame], int]  # how well a grid's best row serves as the header
 
 
 class Grid(NamedTuple):
@@ -158,12 +157,13 @@ def _without_quoting(path: Path, data: bytes, delimiter: str, row: int) -> Grid:
     return Grid(*_columns(data, delimiter, lines[0].count(b"\t") + 1, False), delimiter)
 
 
-def read_text(path: Path, data: bytes, fitness: Fitness) -> Grid:
-    """Read a file's UTF-8 with the delimiter that gives the best header."""
+def read_text(path: Path, data: bytes, wanted: set[str]) -> Grid:
+    """Read a file's UTF-8 with the delimiter that gives a header the most `wanted` names."""
     lines = data[:_HEAD_BYTES].decode(errors="ignore").encode().splitlines(keepends=True)
     head = b"".join(lines[:_HEAD_LINES])
     heads = {delimiter: _columns(head, delimiter, 1) for delimiter in ",;\t"}
-    delimiter = max(heads, key=lambda d: (fitness(heads[d][0]), head.count(d.encode())))
+    n_wanted = {d: find_header(cells, wanted)[0] for d, (cells, _) in heads.items()}
+    delimiter = max(heads, key=lambda d: (n_wanted[d], head.count(d.encode())))
     width = int(np.bincount(heads[delimiter][1][-20:]).argmax())
     has_quotes = b'"' in data
     if re.search(rb'"(?<= ")', data):  # `ball, "a, b"`: Arrow needs the space gone to see the quote

@@ -1,4 +1,4 @@
-"""A table's header: finding it in a grid of text, and matching names however they are spelt."""
+"""Finds a table's header in a grid of text, and matches names however they are spelt."""
 
 import functools
 import re
@@ -26,7 +26,7 @@ _GUARDED = "^ ?'('*[ \t\r\n]*[-=+@])"  # as `as_csv` keeps text from being a for
 
 @functools.lru_cache(4096, typed=True)  # every name is held against every column
 def _spaced_key(name: object) -> str:
-    """A hyphen between words is a space. Before a number it is a minus, as in `F-33`."""
+    """Fold a name, with `_` between its words. A hyphen before a number stays, as in `F-33`."""
     spaced = re.sub(r"(?<=[^\W\d])-(?=[^\W\d])", " ", unicodedata.normalize("NFC", str(name)))
     return re.sub(r"[\s._]+", "_", spaced.strip()).casefold()
 

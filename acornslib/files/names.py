@@ -1,4 +1,4 @@
-"""One name, however it is spelt: `Easy` is `easy`, and `7.0` is `7`.
+"""Gives each name in a DataFrame one spelling: `Easy` is `easy`, and `7.0` is `7`.
 
 A file's cells are tidied as `Table` reads them. What never was in one file is tidied here: several
 tables as they are joined, and a DataFrame as it reaches an analysis.
@@ -7,6 +7,7 @@ tables as they are joined, and a DataFrame as it reaches an analysis.
 from collections.abc import Iterable, Sequence
 
 import pandas as pd
+from pandas.api.types import infer_dtype
 
 from ..errors import notify
 from .cells import AS_WRITTEN, same_name, unify
@@ -24,10 +25,7 @@ def tidied(table: pd.DataFrame, columns: Iterable[str]) -> pd.DataFrame:
     table, changed = widened(table), {}
     for name in columns:
         cells = table[name]
-        is_text = cells.dtype == "str" or pd.api.types.infer_dtype(cells) in (
-            "string",
-            "categorical",
-        )
+        is_text = cells.dtype == "str" or infer_dtype(cells) in ("string", "categorical")
         if is_text and name not in AS_WRITTEN:
             counts = [(x, n) for x, n in cells.value_counts().items() if isinstance(x, str) and n]
             if len({same_name(spelling) for spelling, _ in counts}) < len(counts):

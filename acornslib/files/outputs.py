@@ -1,4 +1,4 @@
-"""What an output may replace: a file that we wrote and nobody has changed since, and no other.
+"""Lets an output replace only a file that we wrote, and that nobody has changed since.
 
 Each file shows that by itself, so it holds in a copy and on another computer:
 
@@ -80,7 +80,10 @@ def _is_sealed(path: Path) -> bool:
 
 
 def _is_our_parquet(path: Path) -> bool:
-    """Arrow copies a schema's metadata into a table made from ours, but not the file's own."""
+    """Tell whether we wrote a Parquet file.
+
+    Arrow copies a schema's metadata into a table made from ours, but not the file's own.
+    """
     from pyarrow import parquet
 
     metadata: Any = parquet.read_metadata(path).metadata or {}

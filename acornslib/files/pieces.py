@@ -1,4 +1,4 @@
-"""Text files in pieces of a handy size: a long one is cut, and small ones are read together."""
+"""Reads text files in pieces of a handy size: it cuts a long file, and joins small ones."""
 
 import codecs
 import csv
@@ -31,7 +31,7 @@ def is_long(path: Path) -> bool:
 
 
 def _pieces(path: Path) -> Iterator[bytes]:
-    """End each piece with a line, outside any quotation."""
+    """Yield a file's pieces as UTF-8. Each ends with a line, outside any quotation."""
     with path.open("rb") as file:
         while piece := file.read(PIECE_BYTES) + file.readline():
             n_quotes, more = piece.count(b'"'), list[bytes]()
@@ -48,7 +48,7 @@ def read_long(path: Path, known: Sequence[str], hints: Sequence[str]) -> Iterato
     wanted, header, n_before = set(map(header_key, [*known, *hints])), b"", 0
     for piece in _pieces(path):
         with reading(path):
-            grid = grids.read_text(path, header + piece, lambda x: find_header(x, wanted)[0])
+            grid = grids.read_text(path, header + piece, wanted)
             grid.cells.index += n_before
             frame = respelt(str(path), below_header(path, grid, wanted), known)
         latest, line = max(header_rows(grid.cells, wanted)), io.StringIO()
@@ -85,7 +85,7 @@ def read_together(
     later = (line for each in lines[1:] for line in [b"", *each[1:]])  # rows keep their numbers
     with suppress(ValueError):
         text = b"\n".join([*lines[0], *later, b""])
-        grid = grids.read_text(name, text, lambda cells: find_header(cells, wanted)[0])
+        grid = grids.read_text(name, text, wanted)
         if find_header(grid.cells, wanted)[1] or np.argmax(np.asarray(grid.widths)):
             return None  # the first line does not head every column
         frame = respelt(str(name), below_header(name, grid, wanted), known)

@@ -1,4 +1,4 @@
-"""A user's own code, a learner or a rule: finding it by name, and naming it when it fails."""
+"""Imports a user's own learner or rule by name, and names it when it fails."""
 
 import pkgutil
 import sys
@@ -25,7 +25,7 @@ def look_in(folder: str) -> None:
 
 
 def imported(who: str, name: str) -> Any:
-    """Import what `module:function` names. Of the files that we read, only a spec leads here."""
+    """Import what `module:function` names. A stored table or model never leads here."""
     look_in(str(Path.cwd()))
     with blamed(who, "to load, from the current folder or Python's path"):
         return pkgutil.resolve_name(name)

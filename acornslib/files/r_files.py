@@ -1,4 +1,4 @@
-"""R's data frames. A column whose class gives its numbers another meaning is never read bare."""
+"""Reads R's data frames. It marks as unreadable a column of a class that it does not know."""
 
 import warnings
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""YAML as people type it, in settings and sweep files.
+"""Reads settings and sweep files, in YAML as people type it.
 
 What YAML forbids or misreads, and yet has one meaning, is respelt first: a tab or a non-breaking
 space, a Windows path in double quotes, and a pattern such as `*.csv`. Every value stays text, so
@@ -82,7 +82,7 @@ def _composed(path: Path, text: str) -> Any:
 
 
 def _repeats(path: Path, node: Any) -> Iterator[str]:
-    """YAML alone would let a repeated name's last value win."""
+    """Yield a fault for each repeated name. YAML alone would let its last value win."""
     names = []
     for key, value in node.value if node.id == "mapping" else []:
         if key.value in names:

@@ -1,4 +1,4 @@
-"""Several files with like columns as one table, whose faults still name their own file and row.
+"""Joins files with like columns into one table, whose faults still name their own file and row.
 
 A table costs its columns and each step of its reading far more than its rows. So a file for each
 child would otherwise cost several times as much as the same study in one file.
@@ -22,7 +22,7 @@ _ROWS_AT_ONCE = 1_000_000
 
 @dataclass
 class Stack(Table):
-    """The rows of one file or more, numbered on from file to file."""
+    """Holds the rows of one file or more, numbered on from file to file."""
 
     files: list[str] = field(default_factory=list)
     starts: list[int] = field(default_factory=list)  # the number here of each file's first row

@@ -1,4 +1,4 @@
-"""The one reader and writer of tables: manifests, activations and gaze.
+"""Reads and writes every table: manifests, activations and gaze.
 
 A table reads the same however a spreadsheet or R saved it. Cells start as text, so that speaker
 `01` and keyword `NA` survive; only an empty cell is missing. Faults are collected with their
@@ -18,7 +18,7 @@ import pandas as pd
 from ..errors import InputError, notify, refuse, suggest
 from .cells import UNREADABLE, Table
 from .disk import StrPath, replacing, require_version
-from .headers import below_header, find_header, header_key, respelt
+from .headers import below_header, header_key, respelt
 from .names import widened
 from .outputs import CHECKSUM, PARQUET_KEY, SEAL, checksum_of, refuse_losses, sidecar, write_sealed
 
@@ -56,13 +56,10 @@ def _read_frame(
         return read_r(path), {}, ""
     from . import grids, workbooks
 
-    def fitness(grid: pd.DataFrame) -> int:
-        return find_header(grid, wanted)[0]
-
     if suffix in (".xlsx", ".xls") and grids.is_workbook(path):  # some programs call text .xls
         grid = workbooks.read_sheets(path, wanted)
     else:
-        grid = grids.read_text(path, grids.as_utf8(path, MAX_BYTES, is_private), fitness)
+        grid = grids.read_text(path, grids.as_utf8(path, MAX_BYTES, is_private), wanted)
     return below_header(path, grid, wanted), _read_sidecar(path), grid.delimiter
 
 
@@ -104,7 +101,7 @@ def _readable(source: str, frame: pd.DataFrame, known: Sequence[str]) -> pd.Data
 
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
-    """Each library has its own kinds of error for a damaged file."""
+    """Turn any library's error for a damaged file into an `InputError`."""
     try:
         yield
     except (InputError, MemoryError):

@@ -1,4 +1,4 @@
-"""A spreadsheet becomes a grid of text, as its user sees it."""
+"""Reads a spreadsheet as a grid of text, as its user sees it."""
 
 import io
 import re
@@ -74,10 +74,8 @@ def _visible_sheets(path: Path) -> dict[str, pd.DataFrame]:
             if is_xlsx:
                 uncomputed, merged = _oddities(path, sheet)
             else:
-                uncomputed, merged = (
-                    [],
-                    [(slice(*x[:2]), slice(*x[2:])) for x in sheet.merged_cells],
-                )
+                uncomputed = []
+                merged = [(slice(*x[:2]), slice(*x[2:])) for x in sheet.merged_cells]
             for row, column in uncomputed:
                 cells.loc[row, column] = _NOT_COMPUTED
             cells = cells.sort_index(kind="stable").sort_index(axis=1, kind="stable").fillna("")
@@ -103,7 +101,7 @@ def read_sheets(path: Path, wanted: set[str]) -> Grid:
     best = max(sheets, key=lambda name: found[name][0])
 
     def is_alike(name: str) -> bool:
-        """An iChart's frames may go on for longer in one sheet."""
+        """Tell whether a sheet has the best header. An iChart's frames may go on for longer."""
         pairs = zip(headers[name], headers[best], strict=False)
         same = sorted(headers[name]) == sorted(headers[best]) or all(a == b for a, b in pairs)
         return same and found[name][0] == found[best][0]

@@ -1,4 +1,4 @@
-"""Charts of any table, in the book's style: one function for each kind of table.
+"""Draws any table in the book's style, with one function for each kind of table.
 
 Each returns a plain Altair chart, to layer with `+`, set beside another with `|`, or `.save`.
 Charts that are set side by side share a legend, until `.resolve_scale(color="independent")`.

@@ -1,4 +1,4 @@
-"""A dot for each row, such as a child, and the straight line that fits them."""
+"""Draws a dot for each row, such as a child, and the straight line that fits them."""
 
 from collections.abc import Mapping
 

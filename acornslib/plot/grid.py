@@ -1,4 +1,4 @@
-"""A matrix as a heat map."""
+"""Draws a matrix as a heat map."""
 
 from collections.abc import Mapping
 

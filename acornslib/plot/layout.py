@@ -1,4 +1,4 @@
-"""What surrounds the marks: the horizontal axis, speakers' turns, panels and the heading."""
+"""Makes what surrounds the marks: the horizontal axis, speakers' turns, panels and the heading."""
 
 import textwrap
 from collections.abc import Iterable, Mapping

@@ -1,4 +1,4 @@
-"""Charts of one value for each series: lines along an axis, and dots in rows."""
+"""Draws one value for each series, as lines along an axis or as dots in rows."""
 
 import itertools
 from collections.abc import Mapping

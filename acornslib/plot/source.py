@@ -1,4 +1,4 @@
-"""A user's table, checked, and what follows from it: fields, titles, the value axis and series."""
+"""Checks a table that is to be drawn, and gives its fields, titles, value axis and series."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -58,7 +58,7 @@ def chart_of(rows: pd.DataFrame) -> alt.Chart:
 
 
 class Measure(NamedTuple):
-    """The axis that shows the values."""
+    """Describes the axis that shows the values."""
 
     field: str
     title: str
@@ -77,7 +77,7 @@ class Measure(NamedTuple):
         )
 
     def clamped(self, rows: pd.DataFrame, has_interval: bool) -> pd.DataFrame:
-        """End each interval where it is drawn to end, as at 0%, so that its tooltip agrees."""
+        """Clip each interval to the axis, as at 0%, so that its tooltip agrees with its band."""
         ends = ["low", "high"] if has_interval and not self.is_limited else []
         return rows.assign(**{end: rows[end].clip(*self.domain) for end in ends})
 
@@ -111,7 +111,7 @@ def _refuse_pooling(table: pd.DataFrame, keys: list[str]) -> None:
 
 
 class Source:
-    """A table with one row for each mark. `keys` place a mark, and `values` give its height."""
+    """Holds a table with one row for each mark. `keys` place it, and `values` give its height."""
 
     def __init__(
         self,
@@ -151,12 +151,12 @@ class Source:
         return low, high
 
     def field(self, column: str) -> str:
-        """Vega-Lite reads dots, brackets and quotes in a name as code, so such a one is changed."""
+        """Give a column a safe name. Vega-Lite reads dots, brackets and quotes as code."""
         is_plain = re.fullmatch(r"[A-Za-z]\w*", str(column), re.ASCII)
         return column if is_plain else f"column_{list(self.table).index(column)}"
 
     def _is_accuracy(self, column: str) -> bool:
-        """A `score` is on any scale, unless its rules are the papers' own."""
+        """Tell whether a column is a `score` under the papers' rules. Others are on any scale."""
         rules = self.table.get("rule") if column == "score" else None
         return rules is not None and set(rules) <= set(RULES)
 

@@ -1,4 +1,4 @@
-"""Correct, undecided and incorrect responses, stacked to the whole."""
+"""Draws the shares of correct, undecided and incorrect responses, stacked to the whole."""
 
 import json
 from collections.abc import Iterable, Mapping

@@ -1,4 +1,4 @@
-"""The book's visual language: colours that suit colour-blind readers, with a second cue."""
+"""Sets the charts' style: colours that suit colour-blind readers, with a second cue for print."""
 
 import itertools
 from collections.abc import Iterable, Sequence
@@ -62,7 +62,7 @@ def rule_colours(names: Sequence[str]) -> list[str]:
 
 
 class Palette(NamedTuple):
-    """The series of a chart: each has a colour, and a dash or a shape for print."""
+    """Gives each series of a chart a colour, and a dash or a shape for print."""
 
     field: str
     title: str

@@ -1,4 +1,4 @@
-"""The activations table: its columns, its rules, and reading another model's or our own."""
+"""Reads and checks a table of activations, our own or another model's."""
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -24,7 +24,7 @@ _LONG = ["candidate", "activation"]
 
 
 class Matrix(NamedTuple):
-    """A checked table as arrays. Keywords that a row does not offer have activation 0."""
+    """Holds a checked table as arrays. Keywords that a row does not offer have activation 0."""
 
     keywords: list[str]
     values: np.ndarray  # keywords x rows

@@ -1,4 +1,4 @@
-"""What counts once in a test, and whether the test is paired. Every analysis decides it here."""
+"""Decides, for every analysis, what counts once in a test and whether the test is paired."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
@@ -150,7 +150,7 @@ def with_levels(
 
 
 class Sides(NamedTuple):
-    """The two conditions' values that enter a test, indexed by unit."""
+    """Holds the two conditions' values that enter a test, indexed by unit."""
 
     first: Any
     second: Any

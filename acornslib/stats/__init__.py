@@ -1,4 +1,4 @@
-"""Means, differences and clusters in time, for any table: a model's or children's.
+"""Gives means, differences and clusters in time, for any table: a model's or children's.
 
 Rows are first averaged within each *unit*, such as a seed or a child, so that every unit counts
 once. Groups come in the order in which the table first names them. `bootstrap` differs in both: it

@@ -1,6 +1,6 @@
-"""From activations to conclusions, by every scoring rule: the same for a model and for children.
+"""Compares conditions and follows scores in time, from a model's or children's activations.
 
-Each response is scored, the scores are averaged within each unit, and `stats` does the rest.
+Each response is scored, the scores are averaged within each unit, and `means.py` does the rest.
 """
 
 import itertools
@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ..checks import checked, number, one_of
-from ..errors import InputError, notify, refuse, suggest
+from ..errors import InputError, notify, suggest
 from ..files.headers import find_column
 from ..files.tables import require_numbers
 from ..scores.scoring import COLUMNS, judge, notify_of_pooling, score
@@ -24,7 +24,7 @@ from ..scores.units import (
     with_levels,
     with_units,
 )
-from .means import contrast, holm, mean_ci
+from .means import NO_DESIGN, contrast, holm, mean_ci, refuse_clashes
 from .wording import FOR_THESE_WORDS
 
 OF_WORDS = ["n_words", "t_words", "df_words", "p_words"]
@@ -186,11 +186,10 @@ def compare(
     2  threshold        0.67  0.18
     """
     if between is None and chance is None:
-        raise InputError("Give between and levels, to compare two conditions; or else chance.")
+        raise InputError(NO_DESIGN)
     alpha = checked("alpha", alpha, number(1e-6, 0.5))
     conditions, by = find_columns(activations, between or []), find_columns(activations, by)
-    ours = {"rule", *OF_WORDS, *OF_LEVELS, "p_holm", "verdict"}
-    refuse(f"The result has a column {x!r} of its own. Rename yours." for x in by if x in ours)
+    refuse_clashes(by, ["rule", *OF_WORDS, *OF_LEVELS, "p_holm", "verdict"])
     rows, over = with_units(activations, over, *by, *conditions)
     names: list[Any] = []
     if conditions:

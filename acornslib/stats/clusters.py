@@ -1,4 +1,4 @@
-"""A cluster permutation test: where in time two conditions differ, with one error rate for all."""
+"""Finds where in time two conditions differ, by a permutation test with one error rate for all."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -12,7 +12,7 @@ from ..checks import checked, number, whole
 from ..errors import InputError
 from ..files.tables import require_numbers
 from ..scores.units import Over, notify_of_left_out, sides_of, with_levels, with_units
-from .means import unit_means
+from .means import require_one_design, unit_means
 
 _BATCH = 500  # permutations at a time
 _NO_SPREAD = 1e-12  # a variance below this share of the mean square is rounding
@@ -28,7 +28,7 @@ def _mean_and_error(n: Any, total: Any, squares: Any) -> tuple[np.ndarray, np.nd
 
 
 def _t(difference: np.ndarray, squared_error: np.ndarray, n: np.ndarray) -> np.ndarray:
-    """Units that agree exactly would give an infinite t. Their number stands in for it."""
+    """Give t. Where the units agree exactly it would be infinite, so their number stands in."""
     is_zero = np.abs(difference) < _NO_SPREAD
     without_spread = np.where(is_zero, 0, np.sign(difference) * n)
     return np.where(squared_error == 0, without_spread, difference / np.sqrt(squared_error))
@@ -128,8 +128,7 @@ def cluster_test(
     seed = checked("seed", seed, whole(0, 2**32))
     table, units = with_units(table, over, *[between] if between else [])
     require_numbers(table, time)
-    if (between is None) == (chance is None) or (between is None) != (levels is None):
-        raise InputError("Give between and levels, to compare two conditions; or else chance.")
+    require_one_design(between, levels, chance)
     if table[time].isna().any():
         raise InputError(f"Some rows have no {time}.")
     times = pd.Index(np.unique(table[time]))
@@ -141,10 +140,7 @@ def cluster_test(
         return means.reindex(columns=times).dropna(how="all")
 
     if between is None or levels is None:
-        name, groups = (
-            "one-sample",
-            [by_time(table) - checked("chance", chance, number())],
-        )
+        name, groups = "one-sample", [by_time(table) - checked("chance", chance, number())]
     else:
         table, levels = with_levels(table, between, levels)
         first, second = (by_time(table[table[between] == level]) for level in levels)

@@ -1,4 +1,4 @@
-"""Do two scoring rules give one contrast different effect sizes? Two p values cannot say."""
+"""Tests whether two scoring rules give one contrast different effect sizes."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -25,7 +25,7 @@ def _without_each(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _d(difference: Any, variance: Any) -> np.ndarray:
-    """A rule that gives everyone the same score in both conditions shows no effect."""
+    """Give the effect size d. It is 0 if everyone has the same score in both conditions."""
     without_spread = np.where(np.abs(difference) < _NO_SPREAD, 0, np.nan)
     return np.where(variance > _NO_SPREAD, difference / np.sqrt(variance), without_spread)
 

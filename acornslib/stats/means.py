@@ -1,4 +1,4 @@
-"""Means and differences between two conditions, with their intervals."""
+"""Gives means, and differences between two conditions, with their intervals."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -25,19 +25,9 @@ from ..scores.units import (
     with_units,
 )
 
+NO_DESIGN = "Give between and levels, to compare two conditions; or else chance."
 _CONTRAST = ["difference", "low", "high", "t", "p", "d", "n", "test", "n_left_out"]
 _DESCRIPTION = ["df", "mean_first", "sd_first", "mean_second", "sd_second"]
-
-
-def _half_width(sd: Any, n: Any, level: float) -> Any:
-    return stats.t.ppf((1 + level) / 2, n - 1) * sd / np.sqrt(n)
-
-
-def interval(values: Any, level: float = 0.95) -> tuple[float, float]:
-    """Return the interval of the mean. One value says nothing of the spread: that gives NaN."""
-    values = pd.Series(values, dtype=float)
-    half = _half_width(values.std(), values.count(), level)
-    return values.mean() - half, values.mean() + half
 
 
 def unit_means(table: pd.DataFrame, value: str, by: list[str], over: list[str]) -> pd.DataFrame:
@@ -51,8 +41,13 @@ def unit_means(table: pd.DataFrame, value: str, by: list[str], over: list[str]) 
     return units[value].mean().astype(float).reset_index()
 
 
-def _refuse_clashes(given: Sequence[str], ours: Sequence[str]) -> None:
+def refuse_clashes(given: Sequence[str], ours: Sequence[str]) -> None:
     refuse(f"The result has a column {n!r} of its own. Rename yours." for n in given if n in ours)
+
+
+def require_one_design(between: str | None, levels: Any, chance: float | None) -> None:
+    if (between is None) == (chance is None) or (between is None) != (levels is None):
+        raise InputError(NO_DESIGN)
 
 
 def mean_ci(
@@ -83,12 +78,13 @@ def mean_ci(
     """
     level = checked("level", level, number(0.01, 0.9999))
     by = column_names(table, by)
-    _refuse_clashes([value, *by], ["low", "high", "n"])
+    refuse_clashes([value, *by], ["low", "high", "n"])
     table, over = with_units(table, over, *by)
     units = unit_means(table, value, by, over)
     groups = units.groupby(by or np.zeros(len(units)), sort=False, dropna=False, observed=True)
     mean, sd, n = (groups[value].agg(name) for name in ("mean", "std", "count"))
-    half = _half_width(sd.where(sd > NO_SPREAD * mean.abs()), n, level)
+    sd = sd.where(sd > NO_SPREAD * mean.abs())
+    half = stats.t.ppf((1 + level) / 2, n - 1) * sd / np.sqrt(n)
     means = pd.DataFrame({value: mean, "low": mean - half, "high": mean + half, "n": n})
     return means.reset_index(drop=not by)
 
@@ -184,9 +180,8 @@ def contrast(
     level = checked("level", level, number(0.01, 0.9999))
     by = column_names(table, by)
     columns = _CONTRAST + _DESCRIPTION * describe
-    _refuse_clashes(by, columns)
-    if (between is None) == (chance is None) or (between is None) != (levels is None):
-        raise InputError("Give between and levels, to compare two conditions; or else chance.")
+    refuse_clashes(by, columns)
+    require_one_design(between, levels, chance)
     chance = checked("chance", chance, optional(number()))
     conditions = [between] if between else []
     table, over = with_units(table, over, *by, *conditions)

@@ -1,4 +1,4 @@
-"""The bootstrap, over units that may be nested in groups: children within labs, say.
+"""Gives bootstrap intervals over units that may be nested in groups, such as children in labs.
 
 A resample is a row of weights that says how often each unit was drawn. Every built-in statistic is
 a function of weighted means and covariances, so all resamples take one matrix product.
@@ -17,11 +17,11 @@ from .. import checks
 from ..errors import InputError, notify, refuse, suggest
 from ..files.tables import column_names, require_numbers
 from ..scores.units import Over, with_units
+from .means import refuse_clashes
 
 THESE, ALL = "these", "all"
 _VALUES, _GAPS = ["value", "low", "high"], ["gap_value", "gap_low", "gap_high"]
 _SIZES = ["n", "n_rows", "n_groups"]
-_OURS = [*_VALUES, *_GAPS, *_SIZES]
 _NO_SPREAD = 1e-12  # a variance below this share of the mean square is rounding
 MAX_DRAWS = 100_000_000  # resamples times units
 
@@ -66,12 +66,15 @@ _STATISTICS = {**_OF_ONE_COLUMN, "correlation": _correlation, "slope": _slope}
 
 
 def _draw(rng: np.random.Generator, n: int, n_resamples: int) -> np.ndarray:
-    """The first row is all ones, and gives the estimate itself."""
+    """Count how often each unit is drawn. The first row is all ones, and gives the estimate."""
     return np.vstack([np.ones(n), rng.multinomial(n, np.full(n, 1 / n), n_resamples)])
 
 
 def _moments(values: np.ndarray, cell: np.ndarray, times: np.ndarray, n_series: int) -> _Moments:
-    """`cell` numbers each row's unit and series, and `times` is resamples x units."""
+    """Give each resample's size, means and covariances, for each series.
+
+    `cell` numbers each row's unit and series, and `times` is resamples x units.
+    """
     centre = values.mean(axis=0)  # taken off first, or large values would lose their spread
     terms = np.column_stack([np.ones(len(values)), values - centre])
     n_units, n_terms = times.shape[1], terms.shape[1]
@@ -86,7 +89,7 @@ def _moments(values: np.ndarray, cell: np.ndarray, times: np.ndarray, n_series: 
 
 
 class _Result(NamedTuple):
-    """One group's statistic, or an average over groups."""
+    """Holds one group's statistic, or an average over groups."""
 
     draws: np.ndarray  # resamples x series
     rivals: np.ndarray  # the same, for the series that each is held against
@@ -130,7 +133,7 @@ def _check_statistic(statistic: str, n_columns: int) -> None:
 def _usable_rows(table: pd.DataFrame, columns: list[str], labels: list[str]) -> pd.DataFrame:
     for name in columns:
         require_numbers(table, name)
-    refuse(f"The result has a column {n!r} of its own. Rename yours." for n in labels if n in _OURS)
+    refuse_clashes(labels, [*_VALUES, *_GAPS, *_SIZES])
     refuse(f"Some rows have no {n}." for n in labels if table[n].isna().any())
     refuse(f"{n} holds an infinity." for n in columns if np.isinf(table[n].astype(float)).any())
     rows = table.dropna(subset=columns)

@@ -1,4 +1,4 @@
-"""The papers' 32 claims as code, and the scorecard that judges them on a cohort's responses."""
+"""States the papers' 32 claims as code, and judges them on a cohort's responses."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -1,4 +1,4 @@
-"""The claims about crisp and fuzzy accuracy, by speaker."""
+"""Tests the papers' claims about each speaker's crisp and fuzzy accuracy."""
 
 import itertools
 
@@ -88,7 +88,7 @@ def unheard_above_chance(e: Evidence) -> list[Check]:
 
 
 def _last_speaker(e: Evidence, measure: str) -> np.ndarray:
-    """Scores as the second speaker arrives, and half-way through that block: 2 x values."""
+    """Give the last speaker's scores as the second arrives, and half-way through that block."""
     e.need_speakers(3)
     return e.scores("blocked", measure, [e.ends[0], e.blocks.at(1, 1 / 2)])[:, :, -1].T
 
@@ -135,7 +135,7 @@ def first_speaker_decays(e: Evidence) -> list[Check]:
 
 @claim(13, "M III-A", "The average over speakers rises with each new one")
 def average_rises(e: Evidence) -> list[Check]:
-    """The paper adds that this hides the first speaker's decay. That is claim 12, and fitted."""
+    """Test the rise alone. That it hides the first speaker's decay is claim 12, and fitted."""
     e.need_speakers(2)
     crisp = e.scores("blocked", "crisp", e.ends)
     return [Pattern("Smallest rise of the average over a block", lowest(np.diff(crisp.mean(2))))]
@@ -161,7 +161,7 @@ def current_better_blocked(e: Evidence) -> list[Check]:
 
 @claim(29, "T 3", "A past speaker stays at a high level after the next one arrives")
 def past_speaker_stays_high(e: Evidence) -> list[Check]:
-    """The paper gives no value, but counts its own lowest, 72%, as "fairly high"."""
+    """Test against 70%. The paper gives no value, but calls its own lowest, 72%, "fairly high"."""
     e.need_speakers(2)
     one_block_on = e.scores("blocked", "crisp", e.ends)[:, np.eye(len(e.ends), k=-1, dtype=bool)]
     return [Bound("Crisp one block later, lowest speaker", lowest(one_block_on), limit=0.70)]

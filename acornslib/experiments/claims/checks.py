@@ -1,4 +1,4 @@
-"""The rules of judgement: the kinds of check, and how a claim's checks make a verdict."""
+"""Defines the kinds of check, and how a claim's checks make a verdict."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ _ROUNDING = 1e-9
 
 @dataclass(frozen=True, eq=False)
 class Check:
-    """One quantity, with values as `sampling.py` says. This plain kind is shown, and not judged."""
+    """A quantity that is shown and not judged. `sampling.py` describes its values."""
 
     label: str
     values: np.ndarray
@@ -41,11 +41,11 @@ class Check:
         return ""
 
     def margin(self) -> float:
-        """How far the mean lies on the paper's side, whatever its interval."""
+        """Give how far the mean lies on the paper's side, whatever its interval."""
         return np.nan
 
     def region(self) -> tuple[float, float]:
-        """The values for which it holds."""
+        """Give the least and the greatest value for which the check holds."""
         raise NotImplementedError
 
     def outcome(self, sampling: Sampling) -> str:
@@ -59,7 +59,7 @@ class Check:
 
 @dataclass(frozen=True, eq=False)
 class Pattern(Check):
-    """A difference, signed so that the paper's side is positive."""
+    """A check of a difference, which is signed so that the paper's side is positive."""
 
     unit: str = "points"
     kind = "pattern"
@@ -76,7 +76,7 @@ class Pattern(Check):
 
 @dataclass(frozen=True, eq=False)
 class Alike(Pattern):
-    """A difference that should be small, judged by its 90% interval."""
+    """A check that a difference is small, judged by its 90% interval."""
 
     level = 0.90
 
@@ -92,7 +92,7 @@ class Alike(Pattern):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Level(Check):
-    """About the published value: within 10 points, or half its distance from its null."""
+    """A check that a value is near the paper's: within 10 points, and half the way to its null."""
 
     published: float
     null: float
@@ -113,7 +113,7 @@ class Level(Check):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Bound(Check):
-    """A limit that the whole interval must meet."""
+    """A check that the whole interval meets a limit."""
 
     limit: float
     below: bool = False
@@ -163,7 +163,7 @@ def claim(
 
 
 def verdict(checks: Sequence[Check], sampling: Sampling) -> str:
-    """The patterns decide, or the levels and bounds where a claim has no pattern."""
+    """Judge a claim by its patterns, or by its levels and bounds if it has no pattern."""
     patterns = {check.outcome(sampling) for check in checks if check.kind == "pattern"}
     levels = {check.outcome(sampling) for check in checks if check.kind in ("level", "bound")}
     if "fails" in (patterns or levels):

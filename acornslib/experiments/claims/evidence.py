@@ -1,4 +1,4 @@
-"""A cohort's responses, in the vocabulary that the claims are written in.
+"""Gives a cohort's scores as the arrays that the claims are written in.
 
 The first axis of an array has the learners, paired across conditions, and then the resamplings of
 `sampling.py`. Speakers are numbered in training order, so 0 is the papers' A and -1 is their D.
@@ -22,11 +22,11 @@ NO_FORGETTING = "blocked, no forgetting"
 
 
 class NotTestable(Exception):
-    """The corpus, the design or the table cannot test a claim. The message says why."""
+    """Says why the corpus, the design or the table cannot test a claim."""
 
 
 def lowest(values: np.ndarray) -> np.ndarray:
-    """Of several quantities (along all axes but the first), return the one whose mean is lowest."""
+    """Return the quantity whose mean is lowest. The quantities lie along all axes but the first."""
     values = values.reshape(len(values), -1)
     return values[:, values.mean(axis=0).round(_TIED_WITHIN_DECIMALS).argmin()]
 
@@ -47,7 +47,7 @@ def log_odds(proportions: np.ndarray) -> np.ndarray:
 
 class Evidence:
     def __init__(self, conditions: Mapping[str, Responses], blocks: Blocks | None) -> None:
-        """`blocks` is None if the order of the speakers is not known."""
+        """Take each condition's responses. `blocks` is None if the speakers' order is unknown."""
         self._conditions, self._blocks = conditions, blocks
         self._arrays: dict[tuple[Any, ...], np.ndarray] = {}
         first = next(iter(conditions.values()))
@@ -170,7 +170,7 @@ def _arrangements(keywords: tuple[str, ...], speaker_number: int) -> np.ndarray:
 
 
 def observed(statistic: np.ndarray) -> np.ndarray:
-    """From arrangements x learners, return a check's values."""
+    """Turn a statistic, arrangements x learners, into a check's values."""
     resampled = statistic[1 + N_PERMUTATIONS :].mean(axis=1)
     return np.append(statistic[0], resampled - resampled.mean() + statistic[0].mean())
 

@@ -1,4 +1,4 @@
-"""The claims about single keywords.
+"""Tests the papers' claims about single keywords.
 
 Identical keywords differ by the sampling of their few test tokens. So these patterns count only
 what exceeds the 95th percentile of a null that deals tokens to keywords at random, and the best
@@ -57,7 +57,7 @@ def crisp_range_wider(e: Evidence) -> list[Check]:
 
 @claim(18, "M III-C, IV-C", "The best and worst keywords change with speaker and condition")
 def ranking_changes(e: Evidence) -> list[Check]:
-    """If rankings were shared, another speaker's or condition's choice would serve as well."""
+    """Test whether the best and worst keyword lie closer if another speaker or condition picks."""
     e.need_speakers(2)
     both = np.stack([e.by_keyword(c, "fuzzy", e.ends).mean(2) for c in ("blocked", "mixed")])
     choice, measured = both[..., 0], both[..., 1]

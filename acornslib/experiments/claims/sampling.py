@@ -1,4 +1,4 @@
-"""What an interval covers: learners, draws of the codebooks, and the sample of test tokens.
+"""Gives intervals that cover learners, draws of the codebooks, and the sample of test tokens.
 
 A check's values are one for each learner, followed by the learners' mean under each of
 `N_RESAMPLES` resamplings of the test tokens. The resampled values have the same mean as the others.

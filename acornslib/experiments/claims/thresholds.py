@@ -1,4 +1,4 @@
-"""The claims about thresholds. All are about the blocked condition."""
+"""Tests the papers' claims about thresholds. All are about the blocked condition."""
 
 from collections.abc import Sequence
 
@@ -155,7 +155,7 @@ def idle_speakers_pay_more(e: Evidence) -> list[Check]:
     28, "T 3.1, 4", "Accuracy passes 95% after a few tokens; with a threshold it rises all block"
 )
 def learning_goes_on(e: Evidence) -> list[Check]:
-    """For the two speakers of the paper's figure. "A few tokens" is a sixth of a block."""
+    """Test the two speakers of the paper's figure. "A few tokens" is a sixth of a block."""
 
     def own_block(fraction: float, *theta_abs: float) -> np.ndarray:
         each = [_correct(e, e.blocks.at(s, fraction), *theta_abs)[:, s] for s in (0, -1)]

@@ -1,4 +1,4 @@
-"""Sweeps: many runs, in parallel, that survive being killed."""
+"""Does many runs in parallel, and resumes them after a kill."""
 
 import functools
 from collections.abc import Container, Iterator, Mapping
@@ -33,7 +33,7 @@ def _installed_code() -> str:
 
 
 class _Plan:
-    """A spec with its corpora loaded and every run's options checked, and where it is to run."""
+    """Loads a spec's corpora, checks every run's options, and does the runs that a folder lacks."""
 
     def __init__(self, spec: Spec, learner: Any, n_jobs: int | None, scheduler: str | None) -> None:
         if isinstance(learner, str | list | tuple):

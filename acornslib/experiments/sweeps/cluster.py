@@ -1,4 +1,4 @@
-"""Doing runs on a Dask cluster, whose workers must first show that they agree with this machine."""
+"""Does runs on a Dask cluster. Each worker must first show that it agrees with this machine."""
 
 import functools
 import itertools
@@ -52,7 +52,7 @@ def _same(value: Any) -> Any:
 
 
 class _Cluster:
-    """The runs that are in flight on one scheduler."""
+    """Keeps track of the runs that are in flight on one scheduler."""
 
     def __init__(self, client: Any, address: str) -> None:
         self.client, self.address = client, address

@@ -1,4 +1,4 @@
-"""A sweep's folder: what made it, one file for each finished run, and the merged tables."""
+"""Keeps a sweep's folder: its record, a file for each finished run, and the merged tables."""
 
 import json
 import zipfile
@@ -49,7 +49,7 @@ def runs_table(runs: Iterable[Run], errors: dict[int, str]) -> pd.DataFrame:
 
 
 def _looks_like_ours(file: Path) -> bool:
-    """Know a sweep's table by its first columns, and the provenance of one by its version."""
+    """Tell whether a file is a sweep's: a table by its first columns, and JSON by its version."""
     try:
         if file.suffix == ".json":
             return "format_version" in json.loads(file.read_bytes())
@@ -124,7 +124,7 @@ class Folder:
         return _looks_like_ours(self.path / "runs.csv")
 
     def _is_as_written(self, file: Path) -> bool:
-        """A table has no checksum if version 1 wrote it, or a merge that was killed."""
+        """Tell whether a table is unchanged. Version 1 and a killed merge leave no checksum."""
         recorded = self.record.get("checksums", {}).get(file.name)
         return recorded == checksum_of(file) if recorded else _looks_like_ours(file)
 

@@ -1,4 +1,4 @@
-"""Telling whether two versions of the code give the same results, by repeating runs.
+"""Tells whether two versions of the code give the same results, by repeating runs.
 
 No digest can tell: it changes with a comment, and misses a module that a user's learner imports.
 """

@@ -1,4 +1,4 @@
-"""A sweep's specification, and the runs that it stands for."""
+"""Checks a sweep's specification, and lists the runs that it stands for."""
 
 import itertools
 import math

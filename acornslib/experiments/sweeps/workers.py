@@ -1,4 +1,4 @@
-"""Doing one run, and doing many on this machine's cores. Workers touch no file."""
+"""Does one run of a sweep, or many on this machine's cores. Workers touch no file."""
 
 import itertools
 import os

@@ -1,4 +1,4 @@
-"""Corpora: the only code that reads users' recordings."""
+"""Loads a corpus by its name or from a manifest. Only this package reads users' recordings."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""Reading clips of recordings as mono at 16 kHz, and refusing those that would mislead."""
+"""Reads clips of recordings as mono at 16 kHz, and refuses those that would mislead."""
 
 import math
 from collections.abc import Iterator, Sequence

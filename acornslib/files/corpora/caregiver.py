@@ -1,4 +1,4 @@
-"""Real sentences from year 2 of the ACORNS Caregiver corpus, as frame labels.
+"""Loads real sentences from year 2 of the ACORNS Caregiver corpus, as frame labels.
 
 `caregiver-y2` has the papers' design, and `caregiver-y2-full` all 50 keywords, up to four at once.
 

@@ -1,4 +1,4 @@
-"""What every corpus is: utterances with a fixed split, and either audio or frame labels."""
+"""Defines a corpus: utterances with a fixed split, and either audio or frame labels."""
 
 import functools
 from collections.abc import Iterator, Sequence
@@ -23,7 +23,7 @@ RESERVED = ["condition", "seed", "n_trained", "speaker_status", "familiarity"]
 
 @dataclass(frozen=True, eq=False)
 class FrameLabels:
-    """The labels of all utterances, end to end."""
+    """Holds the frame labels of all utterances, end to end."""
 
     frames: np.ndarray  # frames x streams
     lengths: np.ndarray  # frames in each utterance
@@ -39,7 +39,7 @@ class FrameLabels:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Corpus:
-    """Checked utterances, with their audio or their frame labels. `load_corpus` makes one.
+    """Holds checked utterances, with their audio or their frame labels. `load_corpus` makes one.
 
     Attributes:
         name: What results call it.
@@ -62,12 +62,12 @@ class Corpus:
 
     @property
     def has_audio(self) -> bool:
-        """False for a corpus that comes as frame labels, whose front end cannot be changed."""
+        """Tell whether there is audio. With frame labels alone, the front end cannot be changed."""
         return bool(self.clips)
 
     @property
     def files(self) -> list[Path]:
-        """Every file that the corpus is read from."""
+        """List every file that the corpus is read from."""
         labels = [self.stored_labels] if self.stored_labels else []
         recordings = [clip.path for clip in self.clips if isinstance(clip, Clip)]
         return list(dict.fromkeys([*self.sources, *labels, *recordings]))
@@ -99,7 +99,7 @@ class Corpus:
 
     @property
     def digest(self) -> str:
-        """A fingerprint of the content. Corpora without audio are verified by checksum."""
+        """Fingerprint the content. A corpus without audio is verified by its files' checksums."""
         return digest(self.utterances.to_csv(lineterminator="\n"), self.audio_digest)
 
     def counts_table(self) -> pd.DataFrame:

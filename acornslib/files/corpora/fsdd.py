@@ -1,4 +1,4 @@
-"""`fsdd`: real audio from the Free Spoken Digit Dataset (CC BY-SA 4.0), nine digits by four men."""
+"""Loads `fsdd`: nine digits by four men, from the Free Spoken Digit Dataset (CC BY-SA 4.0)."""
 
 import hashlib
 import zipfile

@@ -1,4 +1,4 @@
-"""Manifests made from what researchers already have: TextGrids, file names and Caregiver XML."""
+"""Makes manifests from what researchers already have: TextGrids, file names and Caregiver XML."""
 
 import itertools
 import os
@@ -80,7 +80,7 @@ def _near_miss(keywords: Sequence[str], labels: Iterable[str]) -> str:
 
 
 def _refuse_unspaced(keywords: Sequence[str], labels: Sequence[str]) -> None:
-    """In a script with no spaces, a keyword's letters may be the word or a part of another."""
+    """Refuse labels in a script with no spaces, where a keyword may be part of another word."""
     if any(re.search(f"{_UNSPACED}[ \u200b]{_UNSPACED}", label) for label in labels):
         return
     for keyword in (each for each in keywords if re.search(_UNSPACED, each)):

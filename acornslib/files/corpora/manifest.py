@@ -1,4 +1,4 @@
-"""Manifests: a table of recordings becomes a corpus, or a list of all that is wrong with it."""
+"""Turns a manifest, a table of recordings, into a corpus, or lists all that is wrong with it."""
 
 import hashlib
 import unicodedata

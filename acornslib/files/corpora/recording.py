@@ -1,4 +1,4 @@
-"""One audio file, of which any stretch equals that stretch of a whole decode.
+"""Reads any stretch of an audio file, exactly as a decode of the whole file gives it.
 
 libsndfile trusts a file's header, and seeks inexactly in compressed sound. Both go unreported, so
 headers are checked against the file, and compressed sound is only ever decoded forwards.
@@ -25,7 +25,7 @@ _UNREAD_S = 0.1  # an MP3's padding is shorter
 
 
 class _Forwards(soundfile.SoundFile):
-    """soundfile seeks after every read if it can, which disturbs the MP3 decoder."""
+    """Stops soundfile from seeking after every read, which disturbs the MP3 decoder."""
 
     def seekable(self) -> bool:
         return False
@@ -37,7 +37,7 @@ def ffmpeg_command(path: Path) -> str:
 
 
 def _is_cut_off(file: soundfile.SoundFile) -> bool:
-    """libsndfile reads what is left of a cut-off file, and says so only in its log."""
+    """Tell whether a file is cut off. libsndfile reads what is left, and only logs the fault."""
     log = file.extra_info
     if sizes := re.search(r"^ *(?:data|SSND) : (\d+) \(should be (\d+)\)", log, re.MULTILINE):
         # A recorder that writes to a pipe cannot know the size, and declares about 2 or 4 GB.
@@ -93,7 +93,7 @@ def _open(path: Path) -> soundfile.SoundFile:
 
 
 class Recording:
-    """Memory follows the stretch that is read, and not the file."""
+    """Reads stretches of one audio file, and holds only the last of them in memory."""
 
     def __init__(self, path: Path) -> None:
         self.path, self._file = path, _open(path)

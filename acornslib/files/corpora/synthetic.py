@@ -1,4 +1,4 @@
-"""`synthetic`: text-to-speech on the papers' design, shipped so that everything runs offline.
+"""Loads `synthetic`: text-to-speech on the papers' design, which is shipped for use offline.
 
 Its default codebooks and frame labels are shipped too, because MFCCs and k-means round
 differently from one CPU to the next. `make results ONLY=labels` makes them again.

@@ -1,4 +1,4 @@
-"""The labelled intervals of one tier of a Praat TextGrid."""
+"""Reads the labelled intervals of one tier of a Praat TextGrid."""
 
 import itertools
 import logging
