@@ -4,7 +4,6 @@ import os
 import shutil
 import tempfile
 from collections.abc import Mapping
-from graphlib import TopologicalSorter
 from pathlib import Path
 from typing import Any
 
@@ -12,15 +11,16 @@ import numpy as np
 
 from ..files.cache import cache_folder
 from ..files.disk import shipped
-from ..notebook.stored import OUTPUT, upstream_chapters
+from ..notebook.stored import OUTPUT, with_upstream
 from .build import declared_parameters, execute, shipped_chapters
 
 
 def storing_chapters() -> list[str]:
     """List the chapters that store results, each after those whose results it reads."""
     chapters = shipped_chapters().items()
-    storing = [name for name, path in chapters if "recompute" in declared_parameters(path)]
-    return list(TopologicalSorter({x: upstream_chapters(x) for x in storing}).static_order())
+    return with_upstream(
+        name for name, path in chapters if "recompute" in declared_parameters(path)
+    )
 
 
 def fixed_arithmetic() -> dict[str, str]:

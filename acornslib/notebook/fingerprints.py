@@ -23,6 +23,7 @@ CHOOSING = [f"files/corpora/{name}.py" for name in ("corpus", "caregiver", "fsdd
 
 
 def is_docstring(node: Any) -> bool:
+    """Tell whether a statement is a bare constant, which does nothing."""
     return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
 
 

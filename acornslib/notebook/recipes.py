@@ -144,7 +144,7 @@ class Recipe:
         packages = {"model", "stats", "plot", "notebook"}
         names = self._words.intersection(import_module("acornslib").__all__) - packages
         for package in ("model", "stats"):
-            inner = getattr(import_module(f"acornslib.{package}"), "__all__", ())
+            inner = import_module(f"acornslib.{package}").__all__
             names |= {f"{package}.{name}" for name in self._words.intersection(inner)}
         return names
 

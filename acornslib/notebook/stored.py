@@ -101,9 +101,8 @@ def _why_to_remake(chapter: str) -> str:
         return "their record does not say which code computed them"
     if not record["defaults"].items() <= _defaults().items():  # a new option changes nothing
         return "the default of an option has changed"
-    if (
-        synthetic := _inputs(chapter, "files").get("synthetic")
-    ) and synthetic != synthetic_digest():
+    synthetic = _inputs(chapter, "files").get("synthetic")
+    if synthetic and synthetic != synthetic_digest():
         return "the synthetic corpus has changed"
     for name, recorded in _inputs(chapter, "upstream").items():
         if not table_file(name).is_file() or file_digest(table_file(name)) != recorded:
@@ -121,15 +120,16 @@ def why_outdated(chapter: str) -> str:
     return next(filter(None, map(why_outdated, upstream_chapters(chapter))), "")
 
 
-def _with_upstream(chapters: Iterable[str]) -> list[str]:
-    listed = (x for name in chapters for x in [*_with_upstream(upstream_chapters(name)), name])
+def with_upstream(chapters: Iterable[str]) -> list[str]:
+    """List some chapters, each after those from whose tables its own were made."""
+    listed = (x for name in chapters for x in [*with_upstream(upstream_chapters(name)), name])
     return list(dict.fromkeys(listed))
 
 
 def refuse_outdated(chapters: Iterable[str]) -> None:
     """Stop if any of these chapters' tables are out of date, and give the commands to run."""
     outdated: dict[str, list[str]] = {}
-    for name in _with_upstream(chapters):
+    for name in with_upstream(chapters):
         if why := why_outdated(name):
             outdated.setdefault(why, []).append(name)
     lines = []
