@@ -58,13 +58,12 @@ def test_a_built_chapter_has_the_committed_outputs(name):
 
 @every_chapter
 def test_a_chapter_uses_public_names_alone(name):
-    modules = {"acornslib": acornslib} | {
-        n: getattr(acornslib, n) for n in ("notebook", "plot", "stats")
-    }
+    inner = {n: getattr(acornslib, n) for n in ("notebook", "plot", "stats")}
+    modules = {"acornslib": acornslib, "acornslib.model": acornslib.model, **inner}
     code = "\n".join(cell.source for cell in code_cells(NOTEBOOKS[name]))
     for node in ast.walk(ast.parse(code)):
         if isinstance(node, ast.ImportFrom) and node.module.startswith("acornslib"):
-            public = modules[node.module.removeprefix("acornslib.")].__all__
+            public = (modules.get(node.module) or inner[node.module.partition(".")[2]]).__all__
             assert {alias.name for alias in node.names} <= set(public)
         elif isinstance(node, ast.Import):
             assert not any(alias.name.startswith("acornslib.") for alias in node.names)
