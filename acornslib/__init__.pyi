@@ -16,6 +16,7 @@ from .experiments.listening import listen as listen
 from .experiments.options import Design as Design
 from .experiments.order import speaker_blocks as speaker_blocks
 from .experiments.order import training_order as training_order
+from .experiments.readings import Settings as Settings
 from .experiments.run import run_experiment as run_experiment
 from .experiments.speech import Speech as Speech
 from .experiments.sweeps import sweep as sweep
@@ -32,7 +33,6 @@ from .gaze.study.record import Study as Study
 from .gaze.trials import read_gaze as read_gaze
 from .gaze.trials import read_looks as read_looks
 from .model.settings import FrontEnd as FrontEnd
-from .model.settings import Settings as Settings
 from .scores.activations import read_activations as read_activations
 from .scores.scoring import by_rule as by_rule
 from .scores.scoring import confusion as confusion

@@ -12,8 +12,8 @@ from sklearn.decomposition import MiniBatchNMF, non_negative_factorization
 
 import acornslib
 from acornslib.experiments.order import schedule_for
+from acornslib.experiments.readings import LEARNERS, READINGS
 from acornslib.model import NMF
-from acornslib.model.settings import LEARNERS, READINGS
 
 from .timing import report, side_by_side
 

@@ -13,10 +13,10 @@ from ..checks import checked, several, whole
 from ..errors import InputError, progress, refuse
 from ..files.cache import cache_path, cached
 from ..model.schedule import Schedule
-from ..model.settings import Settings
 from .learners.choice import Choice
 from .options import CONDITIONS, Design, as_design
 from .order import schedule_for
+from .readings import Settings
 from .run import MAX_ROWS, as_table, follow, tested_rows, to_test_on
 from .speech import Speech
 

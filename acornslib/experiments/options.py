@@ -9,7 +9,8 @@ from ..checks import Checked, checked, one_of, option, optional, refuse_unknown,
 from ..errors import InputError, refuse
 from ..files.tables import TABLE_SUFFIXES, read_table
 from ..model import settings
-from ..model.settings import FrontEnd, Settings
+from ..model.settings import FrontEnd
+from .readings import Settings
 
 NMF = "nmf"
 

@@ -14,12 +14,12 @@ from ..files.corpora.corpus import each_word
 from ..model.nmf import NMF
 from ..model.pairs import as_counts
 from ..model.schedule import Schedule
-from ..model.settings import Settings
 from ..scores.activations import PREFIX
 from .learners.adapters import Classifier
 from .learners.choice import Choice
 from .options import Design, as_design
 from .order import schedule_for
+from .readings import Settings
 from .speech import Speech
 
 MAX_ROWS = 20_000_000

@@ -14,13 +14,14 @@ from ..files.outputs import refuse_losses
 from ..model.codebooks import Codebooks
 from ..model.nmf import NMF
 from ..model.pairs import count_pairs
-from ..model.settings import FrontEnd, Settings
+from ..model.settings import FrontEnd
 from ..scores.activations import PREFIX
 from .encoding import codebooks_in, seconds_needed, streams_of
 from .learners.choice import Choice
 from .learners.compiled import Learner
 from .options import Design, as_design
 from .order import schedule_for
+from .readings import Settings
 from .speech import Speech
 
 FORMAT_VERSION = 2  # 1 is the same, with fewer options and one keyword to each recent utterance

@@ -9,7 +9,7 @@ Read its modules in this order, which is the way that speech goes through them:
 - `nmf`: the learner associates counts with keywords, and answers with activations.
 - `rules`: the activations are scored.
 
-`settings` has the options of every step.
+`settings` has the options of every step, and `fading` keeps the learner's counts.
 """
 
 import lazy_loader

@@ -22,8 +22,15 @@ def _cluster(points: np.ndarray, size: int, seed: int) -> np.ndarray:
 
 
 def _nearest(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
-    """Find each point's nearest centre. Its own length adds alike to all, and is left out."""
+    """Find each point's nearest centre. The distances lack the point's own squared length."""
     return (points @ centres.T - (centres**2).sum(axis=1) / 2).argmax(axis=1)
+
+
+def _checked(frames: np.ndarray, front_end: FrontEnd) -> np.ndarray:
+    shape = len(front_end.codebook_sizes), front_end.n_mfcc
+    if getattr(frames, "shape", ())[1:] != shape or not np.isfinite(frames).all():
+        raise InputError("Give one array of finite frames x {} streams x {} MFCCs.".format(*shape))
+    return frames
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,9 +43,9 @@ class Codebooks:
 
     @classmethod
     def fit(cls, frames: np.ndarray, front_end: FrontEnd) -> Self:
-        """Cluster the training utterances' frames, given end to end."""
+        """Cluster the frames of the utterances that may be heard, joined end to end."""
         sizes, seed = front_end.codebook_sizes, front_end.codebook_seed
-        if len(frames) < max(sizes):
+        if len(_checked(frames, front_end)) < max(sizes):
             raise InputError(
                 f"The training audio has {len(frames)} frames, too few for a codebook of "
                 f"{max(sizes)}. Add recordings, or lower codebook_sizes."
@@ -55,7 +62,7 @@ class Codebooks:
 
     def label(self, frames: np.ndarray) -> np.ndarray:
         """Return the labels of one utterance's frames, as frames x streams."""
-        streams = (frames / self.scales).swapaxes(0, 1)
+        streams = (_checked(frames, self.front_end) / self.scales).swapaxes(0, 1)
         ends = np.cumsum(self.front_end.codebook_sizes)
         centres = np.split(self.centres.astype(float), ends[:-1])
         return np.column_stack(list(map(_nearest, streams, centres))).astype(np.int16)

@@ -26,7 +26,7 @@ def levelled(samples: np.ndarray, level: float | None = None) -> np.ndarray:
     """Bring a clip from its own level, or from `level`, to the standard one."""
     if not 0 < (level := level or level_of(samples)) < np.inf:
         raise InputError("The clip is silent, or holds samples that are not finite.")
-    return np.multiply(samples, LEVEL_RMS / level).astype(np.float32)
+    return (np.asarray(samples) * (LEVEL_RMS / level)).astype(np.float32)
 
 
 def window_and_hop(front_end: FrontEnd) -> tuple[int, int]:
@@ -44,7 +44,7 @@ def _mel_filters(n_fft: int, n_mels: int) -> np.ndarray:
 
 
 def mel_power(samples: np.ndarray, front_end: FrontEnd) -> np.ndarray:
-    """Cut sound into frames, and return their energy as mel bands x frames."""
+    """Cut floating-point sound at 16 kHz into frames, and return mel bands x frames of energy."""
     window, hop = window_and_hop(front_end)
     if np.ndim(samples) != 1 or len(samples) < window:
         raise InputError(f"A clip must be in mono, and have {window} samples or more.")

@@ -2,7 +2,7 @@
 
 The papers do not give their update. This is a reconstruction: online EM with forgetting.
 
-- K is the learner's memory: counts, with a row for each pair of sounds and then for each keyword.
+- K holds all that was learned: counts, in n rows for the pairs of sounds and then the keywords.
 - W is K with each column scaled to sum to 1. A column is a *pattern*.
 - v is an utterance's counts. In training, its keyword is counted too.
 - h is the *mixture* of patterns that explains an utterance, so that W h is near v.
@@ -11,6 +11,7 @@ A row in which v is 0 adds nothing to any update. So the equations get only the 
 and v, a few hundred out of 110,000.
 """
 
+import copy
 import itertools
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -21,13 +22,14 @@ from scipy import sparse
 
 from ..checks import checked, number, refuse_unknown, whole, words_in
 from ..errors import InputError, notify
-from .memory import MAX_CELLS, Memory
+from .fading import FadingCounts, read_only
 from .pairs import as_counts
 from .rules import shares
 from .settings import Settings
 
 TOLERANCE = 1e-4  # "converged": no pattern's share of the utterance moves by more in a round
 MAX_ITERATIONS = 2000
+MAX_CELLS = 500_000_000  # of K: 2 GB
 
 
 class NMF:
@@ -42,20 +44,22 @@ class NMF:
     ['cow']
     """
 
+    Wa_sums: np.ndarray  # only during a test
+
     # The equations of learning.
 
     def forget(self) -> None:
-        """Let all counts fade, before each new utterance: K <- forgetting * K."""
+        """Fade all counts before an utterance, unless `forgetting` is 1: K <- forgetting * K."""
         self.K.scale(self.settings.forgetting)
 
-    def label(self, keywords: np.ndarray) -> np.ndarray:
-        """Return the counts in v of an utterance's keywords, which share the label's mass."""
+    def keyword_counts(self, keywords: np.ndarray) -> np.ndarray:
+        """Return a count in v for each keyword said. Together they weigh as an utterance does."""
         return np.full(len(keywords), self.settings.label_weight * self.mean_count / len(keywords))
 
     def patterns(self, K: np.ndarray, column_sums: np.ndarray) -> np.ndarray:
         """Turn rows of K into rows of W: add smoothing / n, and scale each column to sum to 1."""
-        smoothing = self.settings.smoothing
-        W = K + smoothing / len(self.K)
+        smoothing, n = self.settings.smoothing, self.n_features + len(self.classes_)
+        W = K + smoothing / n
         W /= column_sums + smoothing
         return W
 
@@ -68,7 +72,7 @@ class NMF:
         return W * np.outer(v / (W @ h), h)
 
     def learn(self, rows: np.ndarray, v: np.ndarray, h: np.ndarray) -> None:
-        """Learn one utterance, from a random h: settle the mixture, and then K <- K + C."""
+        """Learn the counts v in some rows: improve the random mixture h, and then K <- K + C."""
         K, column_sums = self.K[rows], self.K.column_sums
         W = self.patterns(K, column_sums)
         for _ in range(self.settings.train_iterations):
@@ -77,15 +81,19 @@ class NMF:
         for _ in range(self.settings.joint_iterations):  # the joint update: W moves with h
             h = C.sum(axis=0)
             C = self.credit(self.patterns(K + C, column_sums + h), v, h)
-        self.K.add(rows, C)
+        self.K[rows] = K + C
 
     # The equations of testing, which sees only the acoustic rows, Wa, and changes nothing.
 
     def infer(self, W: np.ndarray, v: np.ndarray) -> np.ndarray:
-        """Find a test utterance's mixture, from all ones: h <- update(Wa, v, h) / sum_i Wa_ij."""
+        """Find a test utterance's mixture: from all ones, repeat h <- update(W, v, h) / Wa_sums.
+
+        `Wa_sums` holds the sum of each column of Wa, over all its rows.
+        """
         n_rounds, h = self.settings.test_iterations, np.ones(W.shape[1], W.dtype)
         for _ in range(MAX_ITERATIONS if n_rounds == "converged" else n_rounds):
-            before, h = h, self.update(W, v, h) / self.Wa_sums
+            before = h.copy()
+            h = self.update(W, v, h) / self.Wa_sums
             if n_rounds == "converged" and _has_settled(before * self.Wa_sums, h * self.Wa_sums):
                 break
         return h
@@ -109,7 +117,7 @@ class NMF:
         settings: Settings | None = None,
         seed: int = 0,
     ) -> Self:
-        """Begin with a random memory. A run calls this for you.
+        """Begin with random counts in K. A run calls this for you.
 
         Args:
             keywords: The words that it can learn, in the order of its activations.
@@ -118,23 +126,24 @@ class NMF:
             settings: Its settings; the defaults if unset.
             seed: Fixes its random numbers.
         """
-        if len(set(keywords)) < max(2, len(keywords)):
+        if isinstance(keywords, str) or len(set(keywords)) < max(2, len(keywords)):
             raise InputError(f"A learner needs two or more distinct keywords, not {keywords}.")
         self.classes_, self.settings = np.array(list(keywords)), settings or Settings()
         self.n_features = checked("n_features", n_features, whole(1))
         self.mean_count = checked("mean_count", mean_count, number(1e-12, 1e12))
-        self.rng = np.random.default_rng([checked("seed", seed, whole(0, 2**32)), 0])
-        self.n_trained = 0
+        self.n_trained, self._seed = 0, checked("seed", seed, whole(0, 2**32))
+        self._rng = np.random.default_rng([self._seed, 0])
+        self.rng = np.random.default_rng([self._seed, 2])  # for a subclass's own draws
         check_size(self.settings, self.n_features, len(keywords))
-        self._start_memory(self.n_features + len(keywords))
+        self._start_counts(self.n_features + len(keywords))
         return self
 
-    def _start_memory(self, n_rows: int) -> None:
-        self.K = Memory(n_rows, self.settings, self.rng)
+    def _start_counts(self, n_rows: int) -> None:
+        self.K = FadingCounts(n_rows, self.settings, self._rng)
         self._recent: Any = deque(maxlen=self.settings.memory)
 
     def _checked(self, counts: Any) -> sparse.csr_array:
-        if not hasattr(self, "n_trained"):
+        if not hasattr(self, "_seed"):
             raise InputError("Call the learner's start method first, or give the learner to a run.")
         if (counts := as_counts(counts)).shape[1] != self.n_features:
             raise InputError(
@@ -159,10 +168,12 @@ class NMF:
 
     def _learn_each(self, counts: sparse.csr_array, keyword_rows: list[list[int]]) -> None:
         for (rows, v), said in zip(_utterances(counts), keyword_rows, strict=True):
-            label = self.label(self.classes_[np.subtract(said, self.n_features)])
-            self._recent.appendleft((np.append(rows, said), np.append(v, label).astype(v.dtype)))
-            self.forget()
-            starts = self.rng.uniform(0.1, 1.1, (self.settings.memory, self.settings.rank))
+            weights = self.keyword_counts(self.classes_[np.subtract(said, self.n_features)])
+            rows, v = np.append(rows, said), np.append(v, weights).astype(v.dtype)
+            self._recent.appendleft((read_only(rows), read_only(v)))
+            if self.settings.forgetting < 1:
+                self.forget()
+            starts = self._rng.uniform(0.1, 1.1, (self.settings.memory, self.settings.rank))
             for age in reversed(range(len(self._recent))):
                 rows, v = self._recent[age]
                 self.learn(rows, v, starts[age].astype(v.dtype))
@@ -175,15 +186,20 @@ class NMF:
         return self.patterns(self.K[:], self.K.column_sums).T
 
     def _respond(self, counts: Any, with_familiarity: bool) -> tuple[np.ndarray, np.ndarray]:
-        Wa, Wk = np.split(self.components_.T, [self.n_features])
-        self.Wa_sums = Wa.sum(axis=0, dtype=float).astype(Wa.dtype)
+        Wa, Wk = np.split(read_only(self.components_.T), [self.n_features])
+        # A copy takes the test, so that no test can change what is learned or answered later.
+        tested = copy.copy(self)
+        tested.Wa_sums = Wa.sum(axis=0, dtype=float).astype(Wa.dtype)
+        tested.rng = np.random.default_rng([self._seed, 3, self.n_trained])
         activations = np.zeros((counts.shape[0], len(Wk)))
         familiarity = np.full(counts.shape[0], np.nan)
         for n, (rows, v) in enumerate(_utterances(counts)):
             if len(v):  # silence activates nothing
-                h = self.infer(W := Wa.take(rows, axis=0), v)
-                activations[n] = self.activate(Wk, h)
-                familiarity[n] = -self.divergence(W, v, h) / v.sum() if with_familiarity else np.nan
+                W = read_only(Wa.take(rows, axis=0))
+                h = tested.infer(W, read_only(v))
+                if with_familiarity:
+                    familiarity[n] = -tested.divergence(W, v, h) / v.sum()
+                activations[n] = np.asarray(tested.activate(Wk, h)).reshape(len(Wk))
         require_finite(activations)
         return activations, familiarity
 
@@ -217,7 +233,7 @@ def _utterances(counts: sparse.csr_array) -> Iterator[tuple[np.ndarray, np.ndarr
 
 
 def require_finite(values: np.ndarray) -> None:
-    """Refuse a memory or activations that have overflowed, or were divided by 0."""
+    """Refuse counts or activations that have overflowed, or were divided by 0."""
     if not np.isfinite(values).all():
         raise InputError(
             "The learner's numbers are no longer finite. Are the counts enormous, or does a "

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from ..checks import checked, several, whole
 from ..errors import InputError
 
 
@@ -25,12 +26,13 @@ def count_pairs(
     >>> count_pairs([np.array([[0], [1], [0], [1], [1]])], sizes=[2], lags=[1]).toarray()
     array([[0., 2., 1., 1.]], dtype=float32)
     """
-    size = np.array(sizes)
+    size = np.array(checked("sizes", sizes, several(whole(1))))
+    lags = checked("lags", lags, several(whole(1)))
     widths = len(lags) * size**2
     # Where the columns of each stream begin, for each lag.
     offsets = np.cumsum(widths) - widths + np.arange(len(lags))[:, None] * size**2
     pairs, times = [], []
-    for frames in labels:
+    for frames in map(np.asarray, labels):
         is_shaped = frames.dtype.kind in "iu" and frames.shape[1:] == size.shape
         if not is_shaped or ((frames < 0) | (frames >= size)).any():
             raise InputError(f"Labels must be frames x streams, of whole numbers under {sizes}.")

@@ -106,8 +106,9 @@ def threshold(
 def separation(activations: ArrayLike, target: ArrayLike) -> float:
     """Measure how far the targets stand above their strongest rivals, whatever the scale.
 
-    A response's margin is the log of the ratio of those two activations. The separation is the mean
-    margin over its standard deviation. It is NaN if a margin is infinite, or if all are the same.
+    This is our addition to the papers' rules. A response's margin is the log of the ratio of those
+    two activations, and the separation is the mean margin over its standard deviation. It is NaN
+    if a margin is infinite, or if all are the same.
     """
     scaled = shares(activations)
     is_target = np.arange(scaled.shape[1]) == _columns(target, scaled)[:, None]

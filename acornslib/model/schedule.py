@@ -45,7 +45,10 @@ class Schedule:
 def deal(
     rows: np.ndarray, keywords: np.ndarray, spacing: str, rng: np.random.Generator
 ) -> np.ndarray:
-    """Shuffle rows into rounds of the keywords that remain, or with each keyword spread evenly."""
+    """Shuffle utterances into rounds, each with one token of every keyword that has any left.
+
+    If `spacing` is "even", each keyword's tokens are spread over the whole sequence instead.
+    """
     rows = rng.permutation(rows)
     said, time = keywords[rows], rng.random(len(rows))
     for keyword in np.unique(said):
@@ -59,7 +62,7 @@ def deal(
 def _speaker_order(design: Design, trainable: list[str]) -> list[str]:
     speakers = [each for each in trainable if each not in (design.test_only_speakers or ())]
     if not speakers:
-        raise InputError("test_only_speakers leaves nobody to train on.")
+        raise InputError("There is nobody to train on. Does test_only_speakers name everyone?")
     order = list(design.speaker_order or speakers)
     refuse_unknown(order, speakers, "training speaker")
     if sorted(order) != sorted(speakers):
@@ -132,7 +135,11 @@ def training_rows(
 
 
 def checkpoints(design: Design, blocks: Blocks, n_keywords: int) -> list[int]:
-    """Test densely as each block starts, less often later, and wherever a claim needs it."""
+    """Test densely as each block starts, and less often later.
+
+    The papers report on some places, which are always tested: `EXPOSURES`, the middle of the run,
+    and a sixth, a half and all of each block.
+    """
     n_train = blocks.ends[-1]
     if design.checkpoints:
         if (last := max(design.checkpoints)) > n_train:
@@ -161,18 +168,20 @@ def make_schedule(
     """Plan a run, from each utterance's speaker, its keyword, and whether it is for training.
 
     The result has the `rows` to train on, the `keywords` to give with them, and the `checkpoints`.
-    To choose the order yourself, give `rows`.
+    If you give `rows`, the positions of training utterances, they replace the design's order.
     """
-    speakers, keywords = np.asarray(speakers, str), np.asarray(keywords, str)
-    is_train = np.asarray(is_train)
-    if is_train.dtype != bool or not speakers.shape == keywords.shape == is_train.shape:
+    said, speakers, is_train = np.asarray(keywords), np.asarray(speakers, str), np.asarray(is_train)
+    if is_train.dtype != bool or not speakers.shape == said.shape == is_train.shape:
         raise InputError("Each utterance needs a speaker, a keyword, and is_train true or false.")
+    keywords, trainable = said.astype(str), np.flatnonzero(is_train)
     rng = np.random.default_rng([checked("seed", seed, whole(0, 2**32)), 1])
     if rows is None:
         rows, amounts = training_rows(speakers, keywords, is_train, design, rng)
-    else:
+    elif np.asarray(rows).dtype.kind in "iu" and np.isin(rows, trainable).all():
         amounts = Counter(speakers[rows].tolist())
-    labels = rng.permutation(keywords[rows]) if design.shuffle_labels else keywords[rows]
+    else:
+        raise InputError("rows must be the positions of training utterances.")
+    labels = rng.permutation(said[rows]) if design.shuffle_labels else said[rows]
     blocks = Blocks(list(amounts), list(itertools.accumulate(amounts.values())))
     words = {word for cell in set(keywords[is_train].tolist()) for word in words_in(cell)}
     return Schedule(rows, labels, blocks, checkpoints(design, blocks, len(words)))

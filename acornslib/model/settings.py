@@ -1,40 +1,14 @@
 """The options of the front end, the learner and the design. No two share a name."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 from .. import checks
 from ..checks import Checked, flag, number, option, optional, several, text, whole
 from ..errors import InputError
 
-# Three ways to read the papers, which give neither their update nor the length of their test.
-READINGS: dict[str, dict[str, Any]] = {
-    "calibrated": {"train_iterations": 2, "joint_iterations": 0, "test_iterations": 2},
-    "converged": {"train_iterations": 2, "joint_iterations": 0, "test_iterations": "converged"},
-    "joint": {"train_iterations": 8, "joint_iterations": 2, "test_iterations": "converged"},
-}
-BASELINES = ["naive-bayes", "nearest-centroid", "tempered-bayes", "tempered-centroid", "random"]
-LEARNERS = ["nmf", *READINGS, *BASELINES]
-
 _names = optional(several(text))
-
-
-class _Default(int):
-    """A value that the user did not set, and that a reading may therefore replace."""
-
-
-def _learner_name(value: Any) -> str:
-    """Check the form of a learner's name. Nothing is imported until a run needs it."""
-    if isinstance(value, str):
-        if (built_in := re.sub("[ _]", "-", value.strip().lower())) in LEARNERS:
-            return built_in
-        module, _, function = value.strip().partition(":")
-        module = module.removesuffix(".py")
-        if all(part.isidentifier() for part in f"{module}.{function}".split(".")):
-            return f"{module}:{function}"
-    raise ValueError(f"{', '.join(LEARNERS)}, or module:function, with no folder in front")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,15 +45,7 @@ class FrontEnd(Checked):
 
 @dataclass(frozen=True, kw_only=True)
 class Settings(Checked):
-    """The learner's settings. The book's chapter on the learner gives each default's source.
-
-    A reading such as `learner="joint"` sets three options. If you also set one of them yourself,
-    your value is used.
-
-    >>> joint = Settings(learner="joint", train_iterations=2)
-    >>> joint.learner, joint.train_iterations, joint.joint_iterations, joint.test_iterations
-    ('nmf', 2, 2, 'converged')
-    """
+    """The learner's settings. The book's chapter on the learner gives each default's source."""
 
     rank: int = option(70, whole(1, 2000), "Columns of W: the patterns the learner can hold")
     label_weight: float = option(
@@ -87,36 +53,19 @@ class Settings(Checked):
     )
     prior_mass: float = option(30.0, number(1e-6, 1e9), "Random counts that start each column")
     smoothing: float = option(30.0, number(1e-6, 1e9), "Counts in each column that never decay")
-    train_iterations: int = option(
-        _Default(2), whole(1, 1000), "Updates of h for a training utterance"
-    )
+    train_iterations: int = option(2, whole(1, 1000), "Updates of h for a training utterance")
     forgetting: float = option(
         0.995, number(0.5, 1), "Share of its counts that the learner keeps at each utterance"
     )
     test_iterations: int | Literal["converged"] = option(
-        _Default(2),
+        2,
         checks.either(whole(1, 10_000), "converged"),
         "Updates of h for a test utterance, or 'converged'",
     )
     memory: int = option(1, whole(1, 100), "Recent utterances learned from at each step")
     joint_iterations: int = option(
-        _Default(0), whole(0, 1000), "Further passes in training, in which W moves with h"
+        0, whole(0, 1000), "Further passes in training, in which W moves with h"
     )
-    learner: str = option(
-        "nmf",
-        _learner_name,
-        f"NMF, or a reading of it ({', '.join(READINGS)}); a baseline ({', '.join(BASELINES)}); "
-        "or module:function",
-    )
-
-    def __post_init__(self) -> None:
-        unset = {name: value for name, value in vars(self).items() if isinstance(value, _Default)}
-        super().__post_init__()
-        reading = READINGS.get(self.learner, {})
-        for name, default in unset.items():
-            object.__setattr__(self, name, reading.get(name, default))
-        if reading:
-            object.__setattr__(self, "learner", "nmf")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -154,7 +103,7 @@ class Design(Checked):
         None, optional(several(whole(0))), "When to test, in place of the rule below"
     )
     dense_step: int = option(10, whole(1), "Test this often at the start of a speaker's block")
-    dense_until: int = option(90, whole(0), "Length of that start")
+    dense_until: int = option(90, whole(0), "Length of that start; one paper has 100")
     later_step: int = option(90, whole(1), "Test this often in the rest of the block")
 
     def __post_init__(self) -> None:

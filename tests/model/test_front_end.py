@@ -44,12 +44,27 @@ def test_a_clip_that_has_no_features(clip, message):
 @pytest.mark.parametrize("standardise", [False, True])
 def test_a_frame_gets_its_nearest_centre_in_each_stream(standardise):
     frames = np.random.default_rng(0).normal(size=(500, 3, 4)) * [1, 2, 5, 30]
-    front_end = FrontEnd(codebook_sizes=[5, 4, 3], standardise=standardise)
+    front_end = FrontEnd(n_mfcc=4, codebook_sizes=[5, 4, 3], standardise=standardise)
     codebooks = Codebooks.fit(frames, front_end)
     scaled = frames / (frames.std(axis=0) if standardise else 1)
     for stream, centres in enumerate(np.split(codebooks.centres, [5, 9])):
         distances = np.linalg.norm(scaled[:, stream, None] - centres, axis=2)
         np.testing.assert_array_equal(codebooks.label(frames)[:, stream], distances.argmin(axis=1))
+
+
+def test_frames_of_another_shape_get_no_labels():
+    frames = np.random.default_rng(0).normal(size=(50, 3, 13))
+    codebooks = Codebooks.fit(frames, FrontEnd(codebook_sizes=[2, 2, 2]))
+    for wrong in (frames.T, frames.swapaxes(1, 2), frames[:, :1], [frames] * 2, frames * np.nan):
+        with pytest.raises(InputError, match="3 streams x 13 MFCCs"):
+            codebooks.label(wrong)
+        with pytest.raises(InputError, match="3 streams x 13 MFCCs"):
+            Codebooks.fit(wrong, codebooks.front_end)
+
+
+def test_a_lag_looks_forwards():
+    with pytest.raises(InputError, match="lags is"):
+        count_pairs([[[0], [1], [0]]], [2], [-2])
 
 
 def test_pairs_by_hand():

@@ -39,7 +39,7 @@ class Dense:
     def __init__(self, learner):
         self.s, self.m = learner.settings, learner.mean_count
         self.K = learner.K[:].astype(float)
-        self.rng = copy.deepcopy(learner.rng)
+        self.rng = copy.deepcopy(learner._rng)
 
     def scaled(self, K):
         W = K + self.s.smoothing / len(K)
@@ -233,8 +233,28 @@ def test_each_column_can_fade_at_its_own_rate():
     expected, rows = K[:].astype(float), np.array([4, 2])
     for _ in range(50):  # the decay is folded in twice
         K.scale(rates)
-        K.add(rows, np.ones((2, 11)))
+        K[rows] = K[rows] + 1
         expected *= rates
         expected[rows] += 1
     np.testing.assert_allclose(K[:], expected, rtol=1e-5, atol=1e-17)
     np.testing.assert_allclose(K.column_sums, expected.sum(axis=0), rtol=1e-5)
+
+
+@pytest.mark.parametrize("rows", [3, [3, 3, 4], slice(60, None), np.arange(64) % 2 == 0])
+def test_the_column_sums_follow_any_change_of_rows(rows):
+    K = nmf_with().K
+    K.scale(0.5)
+    expected = K[:].copy()
+    K[rows] = expected[rows] = np.arange(11.0)
+    np.testing.assert_allclose(K[:], expected, rtol=1e-6)
+    np.testing.assert_allclose(K.column_sums, expected.sum(axis=0), rtol=1e-5)
+
+
+def test_a_change_that_k_could_not_keep_is_refused():
+    K = nmf_with().K
+    with pytest.raises(ValueError, match="read-only"):
+        K[60:][0] = 1
+    with pytest.raises(InputError, match="negative"):
+        K[0] = -1
+    with pytest.raises(InputError, match="whole rows"):
+        K[0, 1]

@@ -23,3 +23,14 @@ def test_arrays_give_the_order_of_a_run(toy):
 def test_each_utterance_is_for_training_or_not(is_train):
     with pytest.raises(InputError, match="is_train true or false"):
         model.make_schedule(["A", "A"], ["ball", "cow"], is_train, design=model.Design())
+
+
+@pytest.mark.parametrize("rows", [[0, 1], [True, False], []])
+def test_given_rows_are_training_utterances(rows):
+    with pytest.raises(InputError, match="positions of training utterances"):
+        model.make_schedule(["A", "A"], [7, 8], [True, False], design=model.Design(), rows=rows)
+
+
+def test_keywords_come_back_as_they_were_given():
+    schedule = model.make_schedule(["A", "A"], [7, 8], [True, True], design=model.Design())
+    assert sorted(schedule.keywords) == [7, 8]

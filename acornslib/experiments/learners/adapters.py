@@ -8,7 +8,6 @@ from scipy import sparse
 
 from ...checks import words_in
 from ...errors import InputError
-from ...model.nmf import NMF
 from .baselines import BASELINES
 from .sources import blamed_on
 
@@ -77,14 +76,13 @@ class Variant(Classifier):
     """Adapts a subclass of `NMF`. It calls only public methods, since any may be overridden."""
 
     def partial_fit(self, counts: sparse.csr_array, keywords: Sequence[str]) -> None:
-        with blamed_on(self.name, f"in partial_fit, after {self.n_trained} or more utterances"):
+        with blamed_on(self.name, f"to learn, within {self.n_trained + len(keywords)} utterances"):
             self._own.partial_fit(counts, keywords)
         self.n_trained += len(keywords)
 
     def _respond(
         self, counts: sparse.csr_array, with_familiarity: bool
     ) -> tuple[np.ndarray, np.ndarray]:
-        has_own_shares = type(self._own).predict_proba is not NMF.predict_proba
-        activations = self._ask("predict_proba" if has_own_shares else "activations", counts)
+        activations = self._ask("activations", counts)
         with blamed_on(self.name, f"in familiarity, after {self.n_trained} utterances"):
             return activations, self._own.familiarity(counts) if with_familiarity else np.zeros(0)

@@ -6,13 +6,21 @@ from typing import Any, Self
 
 from ...errors import InputError, notify
 from ...model.nmf import NMF, check_size
-from ...model.settings import READINGS, Settings
 from ..options import changed
+from ..readings import READINGS, Settings
 from ..speech import Speech
 from .adapters import Classifier, Variant
 from .baselines import BASELINES
 from .compiled import Learner
 from .sources import blamed_on, fresh, name_of
+
+
+def _refuse_what_is_ignored(own: NMF, name: str) -> None:
+    if hasattr(own, "settings"):
+        raise InputError(f"{name} has settings of its own. Give them to the run instead.")
+    for method in ("predict", "predict_proba"):
+        if getattr(type(own), method) is not getattr(NMF, method):
+            raise InputError(f"A run never calls the {method} of {name}. Override activate.")
 
 
 @dataclass(frozen=True)
@@ -25,7 +33,8 @@ class Choice:
     @classmethod
     def of(cls, settings: Settings | None, learner: Any = None) -> Self:
         """Choose a learner from a run's arguments `settings` and `learner`."""
-        settings = settings or Settings()
+        if not isinstance(settings, Settings):  # it may be the model's own
+            settings = Settings(**asdict(settings)) if settings else Settings()
         if isinstance(learner, str):
             settings, learner = replace(settings, learner=learner), None
         if learner is None and settings.learner != "nmf":
@@ -42,8 +51,11 @@ class Choice:
         """Whether it is an NMF that the run starts. One that was started serves as a classifier."""
         if not self.is_own:
             return self.source is None
-        made = fresh(self.source, 0)
-        return isinstance(made, NMF) and not hasattr(made, "n_trained")
+        return isinstance(self._sample, NMF) and not hasattr(self._sample, "_seed")
+
+    @functools.cached_property
+    def _sample(self) -> Any:
+        return fresh(self.source, 0)
 
     @property
     def name(self) -> str:
@@ -65,12 +77,15 @@ class Choice:
     def new_nmf(self, speech: Speech, seed: int) -> NMF:
         """Make an untrained NMF. Its label's mass belongs to the corpus, not to the design."""
         if not self.is_nmf:
-            raise InputError(f"A Model is NMF or a subclass of it, and cannot be {self.name}.")
+            raise InputError(f"A Model starts as an untrained NMF, and cannot be {self.name}.")
         totals = speech.counts.sum(axis=1)[(speech.utterances.split == "train").to_numpy()]
         about = {"n_features": speech.counts.shape[1], "mean_count": totals.mean(dtype=float)}
         if self.source is None:
             return Learner(speech.keywords, **about, settings=self.settings, seed=seed)
         own = fresh(self.source, seed)
+        _refuse_what_is_ignored(own, self.name)
+        if self.settings.forgetting == 1 and type(own).forget is not NMF.forget:
+            notify(f"In the runs where forgetting is 1, {self.name} does not call its forget.")
         with blamed_on(self.name, "to start"):
             own.start(speech.keywords, **about, settings=self.settings, seed=seed)
         return own

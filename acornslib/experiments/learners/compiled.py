@@ -15,7 +15,7 @@ from scipy import sparse
 from ...errors import InputError
 from ...model.nmf import NMF, require_finite
 from ...model.pairs import as_counts
-from ...model.settings import Settings
+from ..readings import Settings
 from . import kernels
 from .simd import LANES
 
@@ -23,7 +23,7 @@ STEPS_AT_ONCE = 256  # bounds the random starts that are held in memory
 TESTS_AT_ONCE = 24
 EQUATIONS = (
     "forget",
-    "label",
+    "keyword_counts",
     "patterns",
     "update",
     "credit",
@@ -74,8 +74,9 @@ class Learner(NMF):
         settings: Settings | None = None,
         seed: int = 0,
     ) -> None:
-        if settings and settings.learner != "nmf":
-            raise InputError(f"A Learner is the default NMF, and cannot be {settings.learner}.")
+        if (name := getattr(settings, "learner", "nmf")) != "nmf":
+            raise InputError(f"A Learner is the default NMF, and cannot be {name}.")
+        settings = settings or Settings()
         self.start(
             keywords, n_features=n_features, mean_count=mean_count, settings=settings, seed=seed
         )
@@ -87,7 +88,7 @@ class Learner(NMF):
                 "Subclass acornslib.model.NMF instead."
             )
 
-    def _start_memory(self, n_rows: int) -> None:
+    def _start_counts(self, n_rows: int) -> None:
         self._decay = 1.0
         self._recent = sparse.csr_array((0, self.n_features), dtype=np.float32)
         self._recent_rows = np.zeros((0, 1), np.int64)
@@ -95,7 +96,7 @@ class Learner(NMF):
         rank = self.settings.rank
         self._K = _aligned_zeros(n_rows, rank)
         self._column_sums = np.zeros((2, rank))  # over the acoustic rows, and the keywords'
-        self.rng.random(out=self._K, dtype=np.float32)
+        self._rng.random(out=self._K, dtype=np.float32)
         self._K += 0.25  # [0.25, 1.25] is [0.2, 1] once the columns are scaled
         self._K[:, rank:] = 0
         kernels.fold(self._K, self._column_sums, np.ones(rank), self.n_features)
@@ -112,7 +113,7 @@ class Learner(NMF):
     @property
     def random_state_(self) -> np.random.Generator:
         """A copy of the generator that will draw the start of `h` for each utterance to come."""
-        return copy.deepcopy(self.rng)
+        return copy.deepcopy(self._rng)
 
     @property
     def _floor(self) -> float:
@@ -134,7 +135,7 @@ class Learner(NMF):
                 counts.indices,
                 counts.data,
                 rows[first:stop],
-                self.rng.uniform(0.1, 1.1, (stop - start, settings.memory, settings.rank)),
+                self._rng.uniform(0.1, 1.1, (stop - start, settings.memory, settings.rank)),
                 self.n_features,
                 settings.label_weight * self.mean_count,
                 settings.smoothing,
@@ -189,7 +190,7 @@ class Learner(NMF):
                 "settings": asdict(self.settings),
                 "n_trained": self.n_trained,
                 "decay": self._decay,
-                "generator": self.rng.bit_generator.state,
+                "generator": self._rng.bit_generator.state,
             },
             "counts": self._K[:, : self.settings.rank],
             "column_sums": self._column_sums,
@@ -207,7 +208,7 @@ class Learner(NMF):
             settings=Settings(**about["settings"]),
         )
         learner.n_trained, learner._decay = about["n_trained"], float(about["decay"])
-        learner.rng.bit_generator.state = about["generator"]
+        learner._rng.bit_generator.state = about["generator"]
         learner._K[:, : learner.settings.rank] = state["counts"]
         learner._column_sums[:] = state["column_sums"]
         learner._recent = learner._checked(state["recent_counts"])

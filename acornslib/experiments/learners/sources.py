@@ -8,6 +8,7 @@ from typing import Any
 from ...errors import InputError
 from ...files.cache import digest
 from ...files.plugins import blamed, imported
+from ...model.nmf import NMF
 from .baselines import BASELINES
 
 METHODS = {"partial_fit": "partial_fit(X, y, classes=...)", "predict_proba": "predict_proba(X)"}
@@ -67,12 +68,23 @@ def _code_of(thing: Any) -> list[str]:
     return []
 
 
+def _constants_of(kind: type) -> dict[str, Any]:
+    """Return a class's attributes that are neither code nor Python's own."""
+    members = vars(kind).items()
+    return {name: x for name, x in members if name[:2] != "__" and not hasattr(x, "__get__")}
+
+
 def fingerprint(source: Any) -> str:
     """Fingerprint a user's learner: its state when new, and the code of its class and maker."""
     import joblib
 
     found, made = _found(source), fresh(source, 0)
-    makers = [found] * inspect.isfunction(found)
+    defining = [type(made), *[found] * inspect.isfunction(found)]
+    state = getattr(made, "__dict__", {})
+    if isinstance(made, NMF):  # its equations and constants may come from any class of the user's
+        classes = [each for each in type(made).__mro__ if each not in NMF.__mro__]
+        defining += classes
+        state = [state, *map(_constants_of, classes)]
     with blamed_on(name_of(source), "to be stored, as a sweep needs"):
-        state = joblib.hash(getattr(made, "__dict__", {}))
-    return digest(name_of(source), state, [_code_of(each) for each in [type(made), *makers]])
+        state_digest = joblib.hash(state)
+    return digest(name_of(source), state_digest, [_code_of(each) for each in defining])

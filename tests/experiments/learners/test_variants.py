@@ -8,6 +8,7 @@ from acornslib import (
     Design,
     InputError,
     Model,
+    Notice,
     Settings,
     Speech,
     run_cohort,
@@ -16,6 +17,7 @@ from acornslib import (
     sweep,
 )
 from acornslib.experiments.learners.compiled import EQUATIONS
+from acornslib.experiments.learners.sources import fingerprint
 from acornslib.model import NMF
 
 from ...conftest import load
@@ -94,9 +96,41 @@ def test_changes_that_a_setting_can_also_make_give_its_results(toy):
     np.testing.assert_allclose(twice.learner.components_, four.learner.components_, 2e-3, 1e-7)
 
 
-def test_shares_of_its_own_are_used(toy):
-    table = run_experiment(toy, learner=changing("predict_proba", np.ones_like))
-    assert (values(table) == 1).all()
+@pytest.mark.parametrize(
+    ("method", "position"),
+    [("activate", 0), ("infer", 0), ("infer", 1), ("learn", 0), ("learn", 1), ("patterns", 0)],
+)
+def test_an_edit_in_place_cannot_spoil_another_utterance(toy, method, position):
+    def edit(self, *given):
+        given[position][0] *= 2
+        return getattr(NMF, method)(self, *given)
+
+    with pytest.raises(InputError, match="read-only"):
+        run_experiment(toy, learner=type("Mine", (NMF,), {method: edit}))
+
+
+def test_random_draws_follow_the_seed_and_not_the_checkpoints(toy):
+    class Noisy(NMF):
+        def update(self, W, v, h):
+            return super().update(W, v, h) * self.rng.lognormal(0, 0.5, len(h))
+
+    def final(learner, *checkpoints):
+        table = run_experiment(toy, condition=Design(checkpoints=checkpoints), learner=learner)
+        return values(table.query("n_trained == 40"))
+
+    np.testing.assert_array_equal(final(Noisy, 40), final(Noisy, 7, 22, 40))
+    assert abs(final(Noisy, 40) / final(NMF, 40) - 1).max() > 0.1
+
+
+def test_no_forgetting_means_none_whatever_forget_does(toy):
+    class Fade(NMF):
+        def forget(self):
+            self.K.scale(0.9)
+
+    none = Settings(forgetting=1)
+    with pytest.warns(Notice, match="does not call its forget"):
+        own = run_experiment(toy, settings=none, learner=Fade)
+    np.testing.assert_allclose(values(own), values(run_experiment(toy, settings=none)), 1e-3)
 
 
 def test_one_that_was_started_goes_on_from_what_it_knows(toy):
@@ -110,7 +144,10 @@ def test_one_that_was_started_goes_on_from_what_it_knows(toy):
     ("learner", "message"),
     [
         (changing("infer", lambda h: h[1:]), "Mine failed in activations, after 6 utterances"),
-        (changing("credit", lambda C: C * np.nan), "Mine failed in partial_fit.*no longer finite"),
+        (changing("credit", lambda C: C * np.nan), "Mine failed to learn.*no longer finite"),
+        (changing("activate", np.sum), "Mine failed in activations"),
+        (changing("predict_proba", np.sqrt), "never calls the predict_proba"),
+        (type("Mine", (NMF,), {"settings": Settings()}), "Give them to the run"),
         (changing("activate", np.negative), "gave negative activations"),
     ],
 )
@@ -142,3 +179,11 @@ def test_a_sweep_varies_its_settings(recordings):
     spec = {"corpus": "recordings.csv", "set": SMALL, "grid": {"forgetting": [0.6, 1]}}
     assert set(sweep(spec, "out", n_jobs=1, learner=Sparser()).error) == {""}
     assert pd.read_parquet("out/keywords.parquet").groupby("forgetting").fuzzy.mean().is_unique
+
+
+def test_a_sweep_knows_the_constants_of_a_base_class():
+    base = type("Base", (NMF,), {"power": 1.0})
+    before = fingerprint(own := type("Mine", (base,), {})())
+    assert fingerprint(own) == before
+    base.power = 3.0
+    assert fingerprint(own) != before

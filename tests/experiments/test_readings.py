@@ -1,10 +1,11 @@
 import copy
 import pickle
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import pytest
+import yaml
 
-from acornslib import Settings, run_cohort, run_experiment
+from acornslib import Notice, Settings, model, run_cohort, run_experiment
 from acornslib.experiments.options import sort_options
 
 
@@ -33,3 +34,21 @@ def test_what_is_set_outweighs_a_reading_and_a_default_does_not(given, expected,
         Settings(**run_cohort(toy, seeds=[0], settings=earlier, learner="joint").attrs["settings"]),
     ]:
         assert passes(settings) == expected
+
+
+@pytest.mark.parametrize(("first", "second"), [("calibrated", "joint"), ("joint", "calibrated")])
+def test_a_later_reading_replaces_an_earlier_one(first, second):
+    earlier = Settings(learner=first)
+    assert replace(earlier, learner=second) == Settings(learner=second)
+    assert passes(replace(earlier, rank=9)) == passes(earlier)
+
+
+def test_a_reading_that_sets_nothing_gets_a_notice():
+    with pytest.warns(Notice, match="joint has no effect"):
+        assert passes(Settings(**asdict(Settings()) | {"learner": "joint"})) == (2, 0, 2)
+
+
+@pytest.mark.parametrize("settings", [Settings(learner="joint"), model.Settings(rank=9)])
+def test_provenance_holds_plain_values(toy, settings):
+    recorded = run_experiment(toy, settings=settings).attrs["settings"]
+    assert yaml.safe_load(yaml.safe_dump(recorded)) == asdict(settings) | {"learner": "nmf"}
