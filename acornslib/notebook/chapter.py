@@ -76,6 +76,13 @@ class Chapter:
     def options(self) -> dict[str, Any]:
         return changed(self.front_end, self.settings, self.design)
 
+    @property
+    def has_nmf(self) -> bool:
+        """Whether the learner is NMF or a subclass of it, and so has patterns and forgetting."""
+        from ..experiments.learners.choice import Choice  # a chapter on tables loads no compiler
+
+        return Choice.of(self.settings).is_nmf
+
     def __repr__(self) -> str:
         return f"<Chapter {self._name!r}: {self.options}>"
 

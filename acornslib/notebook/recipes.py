@@ -7,7 +7,6 @@ that this one names. Whatever else they name counts by its value: a parameter, o
 import ast
 import hashlib
 import inspect
-import linecache
 import re
 import symtable
 import sys
@@ -37,12 +36,15 @@ def synthetic_digest() -> str:
 
 def _statement(function: Any) -> str:
     """Give the whole statement of a cell in which a function, a method or a lambda stands."""
-    lines = linecache.getlines(function.__code__.co_filename)
+    try:
+        lines, _ = inspect.findsource(function.__code__)
+    except OSError:  # as for the methods that a dataclass writes
+        return ""
     for node in ast.parse("".join(lines)).body:
         if (node.end_lineno or 0) >= function.__code__.co_firstlineno:
             first = min(each.lineno for each in [node, *getattr(node, "decorator_list", [])])
             return "".join(lines[first - 1 : node.end_lineno]).strip()
-    return ""  # as for the methods that a dataclass writes
+    return ""
 
 
 def _globals_in(scope: symtable.SymbolTable) -> Iterator[str]:
