@@ -3,8 +3,10 @@
 A release's `calls.md` holds the calls that no earlier release showed. Each of its sections is one
 test, which runs the blocks in order. A block whose first line names a file is saved as that file.
 
-The calls are as they were printed, except where a comment says what "was" there: a download or a
-long run. A command marked "started" has its chapter check its parameters, and stops it there.
+The examples are as they were printed, with shell loops written out. A comment says what "was" in
+place of a download or a long run. Further calls use the names and flags that the text described.
+A command marked "started" has its chapter check its parameters, and stops it there. Installing,
+building the whole book and a sweep on a cluster have tests of their own.
 """
 
 import re
