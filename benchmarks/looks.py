@@ -1,4 +1,4 @@
-"""Whole commands on infants' looks: a file for each child, and a new rule on all of Peekbank."""
+"""Time whole commands on infants' looks: a file for each child, and a new rule on Peekbank."""
 
 import contextlib
 import functools
@@ -19,7 +19,7 @@ RULE = """def late(looks, window_ms):
 
 
 def ichart(n_children: int = N_CHILDREN) -> pd.DataFrame:
-    """Random looks, in iCoder's usual columns, and 210 frames at 30 a second."""
+    """Make random looks, in iCoder's usual columns, and 210 frames at 30 a second."""
     rng = np.random.default_rng(0)
     child, trial = np.indices((n_children, N_TRIALS)).reshape(2, -1)
     about = {
@@ -70,7 +70,7 @@ def per_child() -> None:
 
 
 def new_rule() -> None:
-    """It needs Peekbank: under `ACORNS_DATA`, as an absolute path, or already downloaded."""
+    """Time a new rule on Peekbank, which must be downloaded or under an absolute `ACORNS_DATA`."""
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         Path("mine.py").write_text(RULE)
         start = time.perf_counter()

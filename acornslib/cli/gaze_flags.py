@@ -1,4 +1,4 @@
-"""The flags of `acorns gaze`, which follow from the declared options of reading."""
+"""Add the flags of `acorns gaze`, which follow from the declared options of reading."""
 
 import argparse
 from dataclasses import MISSING, fields
@@ -10,7 +10,8 @@ from ..gaze.options import TableOptions
 
 def add_gaze_options(gaze: argparse.ArgumentParser) -> None:
     for option in sorted(fields(TableOptions), key=lambda each: each.default is not MISSING):
-        shown, repeated = option.metadata["shown"].split(), option.metadata["flag"]
+        shown = option.metadata["shown"].split()
+        repeated = shown.pop(0) if shown and shown[0].startswith("--") else None
         does = option.metadata["doc"].replace("`", "")
         how: dict[str, Any] = {"metavar": tuple(shown), "default": option.default}
         if not shown:
@@ -26,5 +27,5 @@ def add_gaze_options(gaze: argparse.ArgumentParser) -> None:
             how["type"] = Path
         if len(shown) > 1:
             how["nargs"] = len(shown)
-        flag = repeated or option.name.replace("_", "-")
-        gaze.add_argument(f"--{flag}", dest=option.name, help=does, **how)
+        flag = repeated or "--" + option.name.replace("_", "-")
+        gaze.add_argument(flag, dest=option.name, help=does, **how)

@@ -1,52 +1,45 @@
-"""`Looks`: a study's gaze, read once, and then asked about any stretch of time.
-
-Times are in ms from the word's onset. A stretch includes its start and, unless asked, not its end.
-"""
+"""Hold a study's gaze as `Looks`, which is read once and then asked about any time."""
 
 import copy
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from numbers import Real
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..checks import checked, number, refuse_unknown
+from ..checks import checked, number, optional, refuse_unknown
 from ..errors import InputError, notify
 from ..files.names import making_room
 from ..scores.units import unit_names
 from . import exclusions, options, sequence
-from .exclusions import Reason
-from .files.recording import Recording, read_recording
+from .exclusions import Reason, Step, take_steps
+from .files.recording import read_recording
 from .options import LOOKS, Gaze, Reading, Window, taking
-from .samples import DISTRACTOR, NO_DATA, TARGET, TRIAL
+from .samples import DISTRACTOR, NO_DATA, TARGET, TRIAL, Samples
 
 MAX_SAMPLES = 50_000_000
 MAX_BINS = 2000
 MAX_ROWS = 20_000_000  # of trials times bins
 _HAIR_MS = 0.001  # past an end, to take in the sample that lies on it
 _KEPT_WINDOWS = 4  # whose counts are remembered, since every rule asks for the same few
+_EXCLUDED = {  # the counts in a table's `attrs`, each with the settings of its steps
+    "by_lab": ["keep_excluded"],
+    "on_request": ["exclude", ""],
+    "no_looks": ["window_ms"],
+    "track_loss": ["max_track_loss"],
+    "min_trials": ["min_trials", "min_total_trials"],
+}
 
 
 def checked_window(window_ms: Sequence[float]) -> Window:
     return checked("window_ms", window_ms, options.window)
 
 
-def _bins_of(window: Window, bin_ms: float, n_trials: int) -> list[Window]:
-    (start, end), bin_ms = window, checked("bin_ms", bin_ms, number(1, 60_000))
-    n_bins = int(np.ceil(round((end - start) / bin_ms, 6)))
-    if n_bins > MAX_BINS or n_bins * n_trials > MAX_ROWS:
-        raise InputError(
-            f"{n_trials:,} trials in {n_bins:,} bins are over the limit of {MAX_BINS:,} bins, and "
-            f"{MAX_ROWS:,} rows. Widen bin_ms, or shorten the window."
-        )
-    return list(itertools.pairwise([*(start + bin_ms * np.arange(n_bins)), end]))
-
-
 class Looks:
-    """Where children looked, trial by trial. Make one with `Looks.read`.
+    """Tells where children looked, trial by trial. Make one with `Looks.read`.
 
     Times are in ms from the word's onset, and a stretch of time includes its start but not its
     end, unless `include_end`. A method that gives a number for each trial gives a Series in the
@@ -69,35 +62,32 @@ class Looks:
     (0.5, 200.0)
     """
 
-    def __init__(self, recording: Recording, reading: Reading) -> None:
-        self._name, self.trials, self._samples, self._steps = recording
+    def __init__(self, gaze: Gaze, reading: Reading) -> None:
+        self._name, self.trials, samples, self._steps = read_recording(gaze, reading)
         self.max_track_loss, self.min_trials = reading.max_track_loss, reading.min_trials
         self.min_total_trials, self.include_end = reading.min_total_trials, reading.include_end
         self.baseline_ms = tuple(reading.baseline_ms or (-math.inf, 0))
-        self.runs_on = bool(self._samples.clocks.end_ms.isna().any())
+        self.runs_on, self.span_ms = bool(samples.clocks.end_ms.isna().any()), samples.span_ms()
         self._lacks_screen = bool(reading.areas) and not reading.screen
-        self._timeline, self.span_ms = sequence.timeline(self._samples), self._samples.span_ms()
+        self._hold(samples)
         studies = self.trials.get("dataset", pd.Series("", self.trials.index)).astype(str)
         spans = sequence.spans(self._timeline, studies.fillna("").to_numpy())
-        self._absent = sequence.absences(self._timeline, spans, sequence.reach_ms(self._samples))
+        self._absent = sequence.absences(self._timeline, spans, sequence.reach_ms(samples))
         self._usual_span = spans.opens.min(), spans.closes.max()
-        self._keep(np.ones(len(self), bool))
+        _require_screen(self)
 
-    def _keep(self, is_kept: np.ndarray) -> None:
-        is_even = self._timeline is self._samples
-        self._samples, self._absent = self._samples.select(is_kept), self._absent.select(is_kept)
-        self._timeline = self._samples if is_even else self._timeline.select(is_kept)
+    def _hold(self, samples: Samples) -> None:
+        """Take these samples, and forget what was worked out for any others."""
+        self._samples, self._timeline = samples, sequence.timeline(samples)
         self._reactions: pd.DataFrame | None = None
         self._counts: dict[Window, tuple[np.ndarray, np.ndarray]] = {}
-        self.trials = self.trials[is_kept].reset_index(drop=True)
 
     @staticmethod
     @taking(Reading)
     def read(path: Gaze, reading: Reading) -> "Looks":
         """Read files, datasets or a DataFrame. The arguments are those of `read_gaze`."""
-        looks = Looks(read_recording(path, reading), reading)
-        _require_screen(looks, looks.max_track_loss)
-        notify_of_exclusions(looks._name, looks.exclusions())
+        looks = Looks(path, reading)
+        exclusions.notify_of(looks._name, looks._steps)
         return looks
 
     def __len__(self) -> int:
@@ -106,9 +96,10 @@ class Looks:
     def __repr__(self) -> str:
         return f"<Looks of {len(self):,} trials, from {self._name}>"
 
-    def _like(self, is_kept: np.ndarray) -> Self:
-        other = copy.copy(self)
-        other._keep(is_kept)
+    def _only(self, steps: list[Step], is_kept: np.ndarray) -> "Looks":
+        trials = self.trials[is_kept].reset_index(drop=True)
+        other = altered(self, trials=trials, _absent=self._absent.select(is_kept), _steps=steps)
+        other._hold(self._samples.select(is_kept))
         return other
 
     def _flags(self, method: str, values: Any) -> np.ndarray:
@@ -117,28 +108,22 @@ class Looks:
             raise InputError(f"{method} takes True or False for each of the {len(self):,} trials.")
         return flags
 
-    def select(self, is_kept: Any) -> Self:
+    def select(self, is_kept: Any) -> "Looks":
         """Keep some trials, as in `looks.select(looks.trials.age_months < 24)`.
 
         Its `exclusions` start afresh from those.
         """
-        other = self._like(self._flags("select", is_kept))
-        other._steps = []
-        return other
+        return self._only([], self._flags("select", is_kept))
 
-    def _without(self, reasons: Sequence[Reason]) -> Self:
-        steps, is_kept = exclusions.steps_of(self.trials, reasons)
-        other = self._like(is_kept)
-        other._steps = [*self._steps, *steps]
-        return other
-
-    def exclude(self, is_excluded: Any, reason: str) -> Self:
+    def exclude(self, is_excluded: Any, reason: str) -> "Looks":
         """Leave some trials out, and count that as a step of `exclusions`."""
-        return self._without([Reason("", reason, self._flags("exclude", is_excluded))])
+        reasons = [Reason("", reason, self._flags("exclude", is_excluded))]
+        return self._only(*take_steps(self.trials, reasons, self._steps))
 
-    def usable(self, window_ms: Sequence[float]) -> Self:
+    def usable(self, window_ms: Sequence[float]) -> "Looks":
         """Exclude trials with no look in a window, then by track loss and too few trials."""
-        return self._without(unusable(self, checked_window(window_ms), self.max_track_loss))
+        reasons = unusable(self, checked_window(window_ms))
+        return self._only(*take_steps(self.trials, reasons, self._steps))
 
     def exclusions(self) -> pd.DataFrame:
         """Give a row for what was read, and one for each step that excludes trials, in order.
@@ -147,16 +132,14 @@ class Looks:
         and `n_children_left`; `lost`, a list of the children whose last trials it took; and the
         `setting` behind it.
         """
-        return exclusions.tally(self._steps, unit_names(self.trials))
+        return pd.DataFrame(take_steps(self.trials, [], self._steps)[0])
 
-    def swapped(self) -> Self:
+    def swapped(self) -> "Looks":
         """Give the same looks as if the distractor had been named: any rule's level by chance."""
         swaps = np.arange(len(LOOKS), dtype=np.int8)
         swaps[[TARGET, DISTRACTOR]] = DISTRACTOR, TARGET
-        other, look = self._like(np.ones(len(self), bool)), swaps[self._samples.look]
-        other._samples = self._samples._replace(look=look)
-        is_even = self._timeline is self._samples
-        other._timeline = other._samples if is_even else self._timeline._replace(look=look)
+        other = altered(self, trials=self.trials.copy(deep=False))
+        other._hold(self._samples._replace(look=swaps[self._samples.look]))
         return other
 
     def _counted(self, start: float, end: float) -> tuple[np.ndarray, np.ndarray]:
@@ -242,30 +225,30 @@ class Looks:
 
         `attrs` counts the trials that were left out. `max_track_loss` replaces that of `read`.
         """
-        return trial_table(self, window_ms, bin_ms, max_track_loss).reset_index(drop=True)
+        most_lost = checked("max_track_loss", max_track_loss, optional(number(0, 1)))
+        looks = self if most_lost is None else altered(self, max_track_loss=most_lost)
+        return trial_table(looks, checked_window(window_ms), bin_ms, {}).reset_index(drop=True)
 
 
-def without_ends(looks: Looks) -> Looks:
-    """Give the looks for stretches that adjoin, since a sample may count in only one of those."""
+def altered(looks: Looks, **attributes: Any) -> Looks:
+    """Give a copy of the looks that has other values for some attributes."""
     other = copy.copy(looks)
-    other.include_end = False
+    vars(other).update(attributes)
     return other
 
 
-def binned(looks: Looks, window: Window, bin_ms: float) -> list[tuple[Looks, Window]]:
+def _binned(looks: Looks, window: Window, bin_ms: float) -> list[tuple[Looks, Window]]:
     """Give each bin, with the looks to ask about it. The last ends as the window does."""
-    *earlier, last = _bins_of(window, bin_ms, len(looks))
-    adjoining = without_ends(looks)
+    (start, end), bin_ms = window, checked("bin_ms", bin_ms, number(1, 60_000))
+    n_bins = int(np.ceil(round((end - start) / bin_ms, 6)))
+    if n_bins > MAX_BINS or n_bins * len(looks) > MAX_ROWS:
+        raise InputError(
+            f"{len(looks):,} trials in {n_bins:,} bins are over the limit of {MAX_BINS:,} bins, "
+            f"and {MAX_ROWS:,} rows. Widen bin_ms, or shorten the window."
+        )
+    *earlier, last = itertools.pairwise([*(start + bin_ms * np.arange(n_bins)), end])
+    adjoining = altered(looks, include_end=False)  # a sample may count in only one bin
     return [*((adjoining, span) for span in earlier), (looks, last)]
-
-
-def _two_pictures(looks: Looks, start: float, end: float) -> pd.DataFrame:
-    counts = {f"act_{x}": looks.n_samples(x, start, end) for x in ("target", "distractor")}
-    return pd.DataFrame(counts).assign(track_loss=looks.track_loss(start, end))
-
-
-def _with_a_look(rows: pd.DataFrame) -> pd.DataFrame:
-    return rows[rows.act_target + rows.act_distractor > 0]
 
 
 def require_samples(looks: Looks, start: float, end: float) -> None:
@@ -278,16 +261,15 @@ def require_samples(looks: Looks, start: float, end: float) -> None:
         )
 
 
-def counted(looks: Looks, window: Window) -> pd.DataFrame:
-    """Give every trial as a response whose two activations are its samples on the pictures."""
-    require_samples(looks, *window)
-    reactions = looks.reactions(window)
-    trials = making_room(looks.trials, list(reactions))
-    trials = trials.assign(keyword="target", candidates="target|distractor")
-    return trials.assign(**_two_pictures(looks, *window), **reactions)
+def _require_screen(looks: Looks) -> None:
+    if looks.max_track_loss < 1 and looks._lacks_screen:
+        raise InputError(
+            "--max-track-loss needs to know which coordinates are on the screen. Give two of its "
+            "opposite corners, in the file's units: --screen X0 Y0 X1 Y1."
+        )
 
 
-def notify_of_unrecorded(looks: Looks, window: Window) -> None:
+def _notify_of_unrecorded(looks: Looks, window: Window) -> None:
     (opens, closes), step_ms = looks._usual_span, looks._samples.clocks.step_ms.max()
     if window[0] <= opens - step_ms or window[1] > closes + step_ms / 2:
         notify(
@@ -296,84 +278,65 @@ def notify_of_unrecorded(looks: Looks, window: Window) -> None:
         )
 
 
-def _require_screen(looks: Looks, most_lost: float) -> None:
-    if most_lost < 1 and looks._lacks_screen:
-        raise InputError(
-            "--max-track-loss needs to know which coordinates are on the screen. Give two of its "
-            "opposite corners, in the file's units: --screen X0 Y0 X1 Y1."
-        )
-
-
-def notify_of_exclusions(name: str, steps: pd.DataFrame) -> None:
-    if steps.n_trials.any():
-        notify(exclusions.in_words(name, steps))
-
-
-def unusable(looks: Looks, window: Window, most_lost: float) -> list[Reason]:
+def unusable(looks: Looks, window: Window) -> list[Reason]:
     """Give the reasons for which a window excludes trials, each with its trials."""
-    _require_screen(looks, most_lost)
-    trials, children = looks.trials, unit_names(looks.trials)
+    _require_screen(looks)
+    trials, children, most_lost = looks.trials, unit_names(looks.trials), looks.max_track_loss
     has_no_look = looks.share(*window).isna().to_numpy()
     is_lost = (looks.track_loss(*window) > most_lost).to_numpy()
-    is_usable = ~has_no_look & ~is_lost
-    cells = [children, trials.condition] if "condition" in trials else [children]
-    are_few = exclusions.too_few(cells, is_usable, looks.min_trials)
-    cell = "a child in a condition" if "condition" in trials else "a child"
     reasons = [
         Reason("window_ms", "no look at either picture in the window", has_no_look),
         Reason("max_track_loss", f"track loss over {100 * most_lost:g}% of the window", is_lost),
-        Reason("min_trials", f"fewer than {looks.min_trials} usable trials for {cell}", are_few),
     ]
-    if (n_needed := looks.min_total_trials) > 1:
-        are_few = exclusions.too_few([children], is_usable & ~are_few, n_needed)
-        text = f"fewer than {n_needed} usable trials for a child in all"
-        reasons.append(Reason("min_total_trials", text, are_few))
+    cells = [children, trials.condition] if "condition" in trials else [children]
+    counts = {"min_trials": (cells, " in a condition" if "condition" in trials else "")}
+    if looks.min_total_trials > 1:
+        counts["min_total_trials"] = [children], " in all"
+    for setting, (groups, where) in counts.items():
+        n_needed = getattr(looks, setting)
+        text = f"fewer than {n_needed} usable trials for a child{where}"
+        reasons.append(Reason(setting, text, exclusions.too_few(groups, reasons, n_needed)))
     return reasons
 
 
 def trial_table(
     looks: Looks,
-    window_ms: Sequence[float],
+    window: Window,
     bin_ms: float | None,
-    max_track_loss: float | None,
+    rules: Mapping[str, Callable[[Looks, Window], np.ndarray]],
     says_exclusions: bool = False,
 ) -> pd.DataFrame:
-    """Give the usable trials or their bins, indexed by their row in `looks.trials`."""
-    window = checked_window(window_ms)
-    most_lost = looks.max_track_loss if max_track_loss is None else max_track_loss
-    most_lost = checked("max_track_loss", most_lost, number(0, 1))
-    bins = [] if bin_ms is None else binned(looks, window, bin_ms)
-    rows = counted(looks, window)
-    steps, is_kept = exclusions.steps_of(looks.trials, unusable(looks, window, most_lost))
-    kept = rows[is_kept]
-    tally = exclusions.tally([*looks._steps, *steps], unit_names(looks.trials)[is_kept])
-    if not bins:
-        notify_of_unrecorded(looks, window)
-    if kept.empty:
-        raise InputError(exclusions.in_words(looks._name, tally))
+    """Give the usable trials or their bins, indexed by their row in `looks.trials`.
+
+    Each is a response whose two activations are its samples on the pictures. Each rule adds a
+    column, and takes a bin for its window.
+    """
+    reactions = looks.reactions(window)
+    spans = [(looks, window)] if bin_ms is None else _binned(looks, window, bin_ms)
+    require_samples(looks, *window)
+    steps, is_kept = take_steps(looks.trials, unusable(looks, window), looks._steps)
+    if bin_ms is None:
+        _notify_of_unrecorded(looks, window)
+    if not is_kept.any():
+        raise InputError(exclusions.in_words(looks._name, steps))
     if says_exclusions:
-        notify_of_exclusions(looks._name, tally)
-    if bins:
-        parts = (
-            _with_a_look(_two_pictures(each, *span)[is_kept]).assign(time_ms=sum(span) / 2)
-            for each, span in bins
-        )
-        counts = pd.concat(parts).sort_index(kind="stable")
-        kept = kept.loc[counts.index].assign(**{name: counts[name].to_numpy() for name in counts})
+        exclusions.notify_of(looks._name, steps)
 
-    def n_excluded(*settings: str) -> int:
-        return int(tally.n_trials[tally.setting.isin(settings)].sum())
+    def measured(looks: Looks, span: Window) -> pd.DataFrame:
+        own = {f"act_{x}": looks.n_samples(x, *span) for x in ("target", "distractor")}
+        has_a_look = own["act_target"] + own["act_distractor"] > 0
+        own["track_loss"] = looks.track_loss(*span)
+        own |= {} if bin_ms is None else {"time_ms": sum(span) / 2}
+        own |= {name: rule(looks, span) for name, rule in rules.items()}
+        return pd.DataFrame(own)[is_kept & has_a_look]
 
-    kept.attrs = {
-        "window_ms": window,
-        "include_end": looks.include_end,
-        "span_ms": looks.span_ms,
-        "max_track_loss": most_lost,
-        "n_recorded": int(tally.n_trials_left[0]),
-        "n_excluded_by_lab": n_excluded("keep_excluded"),
-        "n_excluded_on_request": n_excluded("exclude", ""),
-        "n_excluded_no_looks": n_excluded("window_ms"),
-        "n_excluded_track_loss": n_excluded("max_track_loss"),
-        "n_excluded_min_trials": n_excluded("min_trials", "min_total_trials"),
-    }
-    return kept
+    rows = pd.concat(itertools.starmap(measured, spans)).sort_index(kind="stable")
+    table = making_room(looks.trials, [*reactions, *rules])
+    table = table.assign(keyword="target", candidates="target|distractor")
+    table = table.assign(act_target=0, act_distractor=0, track_loss=0, **reactions).loc[rows.index]
+    table = table.assign(**{name: rows[name].to_numpy() for name in rows})
+    table.attrs = {"window_ms": window, "include_end": looks.include_end, "span_ms": looks.span_ms}
+    table.attrs |= {"max_track_loss": looks.max_track_loss, "n_recorded": steps[0].n_trials_left}
+    for name, settings in _EXCLUDED.items():
+        table.attrs[f"n_excluded_{name}"] = sum(x.n_trials for x in steps if x.setting in settings)
+    return table

@@ -1,4 +1,4 @@
-"""Every option of reading gaze, declared once with its default and its help.
+"""Declare every option of reading gaze once, with its default and its help.
 
 The arguments of `read_looks`, `Looks.read` and `read_gaze` follow from these classes, and so do the
 flags of `acorns gaze`. This module loads no table library, so that `acorns --help` is quick.
@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeAlias, TypeVa
 
 from .. import checks
 from ..errors import InputError, refuse
+from ..files.times import unit_ms
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -26,24 +27,13 @@ Window: TypeAlias = tuple[float, float]
 LOOKS = ["target", "distractor", "other", "missing"]
 LEAST_ONSET_MS = 150  # no word starts so soon after its clock does, unless at 0
 FRAME_MS = 16  # a time under one frame of the quickest video was meant in seconds
-_UNITS_MS = {"s": 1000.0, "ms": 1.0, "us": 0.001}
 _Arguments = ParamSpec("_Arguments")
 _Options = TypeVar("_Options")
 _Result = TypeVar("_Result")
 
 
-def unit_ms(unit: str | None) -> float:
-    """Give the length in ms of one unit of a file's clock."""
-    if (frames := re.fullmatch(r"(\d+(?:\.\d+)?) ?fps", str(unit).lower())) and float(frames[1]):
-        return 1000 / float(frames[1])
-    return _UNITS_MS[unit or "ms"]
-
-
 def _time_unit(value: Any) -> str:
-    try:
-        unit_ms(value)
-    except KeyError:
-        raise ValueError("s, ms, us, or a video's rate such as 30fps") from None
+    unit_ms(value)
     return value
 
 
@@ -77,9 +67,8 @@ def _mapping(convert: checks.Converter) -> checks.Converter:
 
 
 def _notes(value: Any) -> tuple[str, ...]:
-    return checks.several(checks.text)(
-        [value] if isinstance(value, str) else value
-    )  # one may hold commas
+    """Accept a note or a list of them. One note may hold commas."""
+    return checks.several(checks.text)([value] if isinstance(value, str) else value)
 
 
 def _sheet(value: Any) -> Any:
@@ -109,9 +98,8 @@ def _exclusion(text: Any) -> tuple[str, Any]:
     """Split `include=no` or `age<18`. A comparison's sign stays with its value."""
     if isinstance(text, tuple):
         return text
-    if not (
-        found := re.fullmatch(r"([^=<>]*[^=<>!])(?:=(?![=<>])|(?=[<>]))(.*)", checks.text(text))
-    ):
+    found = re.fullmatch(r"([^=<>]*[^=<>!])(?:=(?![=<>])|(?=[<>]))(.*)", checks.text(text))
+    if not found:
         raise ValueError("COLUMN=VALUE, or a comparison by <, <=, > or >=, such as COLUMN<14.5")
     return found[1], found[2]
 
@@ -133,25 +121,24 @@ def _rules(value: Any) -> Any:
     return ",".join(value) if are_names else value
 
 
-def _option(default: Any, convert: checks.Converter, shown: str, doc: str, **more: Any) -> Any:
-    """Declare an option. `shown` names its values in the command's help; a switch has none.
+def _option(unset: Any, convert: checks.Converter, shown: str, doc: str) -> Any:
+    """Declare an option. If it is None or empty, the code sees `unset`.
 
-    `unset` is what the code sees in place of None. `flag` names a flag that may be repeated.
+    `shown` names its values in the command's help. A switch has none, and a flag that may be
+    repeated stands before them.
     """
 
     def convert_if_set(value: Any) -> Any:
         is_empty = isinstance(value, str | list | tuple | Mapping) and not value
-        if (value is None or is_empty) and default is not MISSING:
-            return more.get("unset", default)
-        return convert(value)
+        return unset if (value is None or is_empty) and unset is not MISSING else convert(value)
 
-    about = {"convert": convert_if_set, "doc": doc, "shown": shown, "flag": more.get("flag")}
-    return field(default=default, metadata=about)
+    about = {"convert": convert_if_set, "doc": doc, "shown": shown}
+    return field(default=None if unset in ({}, ()) else unset, metadata=about)
 
 
 @dataclass(frozen=True, kw_only=True)
 class SampleOptions(checks.Checked):
-    """The options that say what files mean, and which of their trials to leave out."""
+    """Holds the options that say what files mean, and which of their trials to leave out."""
 
     onset_ms: float | str = _option(
         MISSING,
@@ -167,24 +154,22 @@ class SampleOptions(checks.Checked):
         "When a trial ends: a number of ms from the onset, or a column on the file's clock.",
     )
     columns: Any = _option(
-        None,
+        {},
         _mapping(checks.text),
         "ROLE:NAME,...",
         "Your own column names, by role, as in `participant:Subject,time:Clock`.",
-        unset={},
     )
     time_unit: str | None = _option(
         None, _time_unit, "UNIT", "The unit of the file's clock: `s`, `ms`, `us` or `30fps`."
     )
     codes: Any = _option(
-        None,
+        {},
         _mapping(_look),
         "LABEL:LOOK,...",
         "What labels of your own mean: `target`, `distractor`, `other` or `missing`.",
-        unset={},
     )
     targets: Any = _option(
-        None, _mapping(checks.text), "ITEM:AOI,...", "The picture that each item names.", unset={}
+        {}, _mapping(checks.text), "ITEM:AOI,...", "The picture that each item names."
     )
     trials: "Source | None" = _option(
         None, _sheet, "FILE", "A sheet of trials, joined on the columns it shares with the looks."
@@ -193,47 +178,33 @@ class SampleOptions(checks.Checked):
         None, _sheet, "FILE", "A sheet of children, joined in the same way."
     )
     areas: Any = _option(
-        None,
+        {},
         _areas,
-        "NAME X0 Y0 X1 Y1",
+        "--area NAME X0 Y0 X1 Y1",
         "For coordinates: each picture's name, and two opposite corners of its area.",
-        unset={},
-        flag="area",
     )
     screen: Sequence[float] | None = _option(
         None, _box, "X0 Y0 X1 Y1", "Two opposite corners of the screen. A sample outside is lost."
     )
     lost: Any = _option(
-        None,
-        checks.several(_lost),
-        "X",
-        "The tracker's coordinate for no eye, such as -1.",
-        unset=(),
+        (), checks.several(_lost), "X", "The tracker's coordinate for no eye, such as -1."
     )
     valid: Any = _option(
-        None,
+        (),
         checks.several(checks.text),
         "CODE,...",
         "The codes for an eye that was found, in the column whose role is `validity`.",
-        unset=(),
     )
     mirror: bool = _option(False, checks.flag, "", "Swap the looks left and right.")
     exclude: Any = _option(
-        None,
+        (),
         _exclusions,
-        "COLUMN=VALUE",
+        "--exclude COLUMN=VALUE",
         "Leave out the trials with some value, as in `include=no` or `framerate<14.5`.",
-        unset=(),
-        flag="exclude",
     )
     keep_excluded: bool = _option(False, checks.flag, "", "Keep the trials that the lab excluded.")
     keep_notes: Any = _option(
-        None,
-        _notes,
-        "TEXT",
-        "Prescreening notes that exclude no trial.",
-        unset=(),
-        flag="keep-notes",
+        (), _notes, "--keep-notes TEXT", "Prescreening notes that exclude no trial."
     )
 
     def __post_init__(self) -> None:
@@ -256,7 +227,7 @@ class SampleOptions(checks.Checked):
 
 @dataclass(frozen=True, kw_only=True)
 class Reading(SampleOptions):
-    """The options of `Looks.read`. They add what makes a trial usable in a window."""
+    """Holds the options of `Looks.read`, which add what makes a trial usable in a window."""
 
     max_track_loss: float = _option(
         1.0, checks.number(0, 1), "X", "Exclude the trials that lose a larger share of the window."
@@ -278,7 +249,7 @@ class Reading(SampleOptions):
 
 @dataclass(frozen=True, kw_only=True)
 class TableOptions(Reading):
-    """The options of `read_gaze` and of the command. They add the window and the rules."""
+    """Holds the options of `read_gaze` and of the command, which add the window and the rules."""
 
     window_ms: Sequence[float] = _option(
         MISSING, window, "START END", "The time to score, counted from the word's onset."
@@ -292,10 +263,9 @@ class TableOptions(Reading):
     rules: Any = _option(
         None,
         _rules,
-        "NAME",
+        "--rule NAME",
         "Add a column of scores for each rule: `fuzzy`, `crisp`, `threshold`, `logit`, `baseline`, "
         "`yoked`, `rt`, `shift`, or `module:function` for your own.",
-        flag="rule",
     )
     theta_abs: float = _option(
         0.7, checks.number(0, 1), "X", "The share of looking that the rule `threshold` needs."

@@ -1,4 +1,4 @@
-"""Scoring rules for looks. A rule is a function of the looks and a window.
+"""Score looks by rules. A rule is a function of the looks and a window.
 
 It gives a number for each trial, on any scale, or NaN for no response.
 """
@@ -17,7 +17,7 @@ from ..files.headers import find_column
 from ..files.names import making_room
 from ..files.plugins import blamed, imported
 from ..model.rules import crisp, fuzzy, threshold
-from .looks import Looks, checked_window, require_samples, unusable, without_ends
+from .looks import Looks, altered, checked_window, require_samples, unusable
 from .options import TableOptions, Window
 
 Rule: TypeAlias = Callable[[Looks, Window], Any]
@@ -35,7 +35,8 @@ def _on_samples(score: Callable[[np.ndarray], np.ndarray]) -> Rule:
 
 
 def baseline(looks: Looks, window_ms: Window) -> pd.Series:
-    return looks.share(*window_ms) - without_ends(looks).share(*looks.baseline_ms)
+    before = altered(looks, include_end=False).share(*looks.baseline_ms)  # it may adjoin the window
+    return looks.share(*window_ms) - before
 
 
 def yoked(looks: Looks, window_ms: Window) -> pd.Series:
@@ -55,6 +56,7 @@ def _reaction(column: str, looks: Looks, window_ms: Window) -> pd.Series:
     return times.where(times.between(*window_ms, inclusive="both" if looks.include_end else "left"))
 
 
+@functools.cache
 def _built_in(theta_abs: float) -> dict[str, Rule]:
     """Give the rules that have names. The first three are the model's."""
     return {
@@ -96,17 +98,15 @@ def find_rules(rules: Rules, theta_abs: float) -> dict[str, Rule]:
     theta_abs = checked("theta_abs", theta_abs, number(0, 1))
     if isinstance(rules, Mapping) and rules:
         return {str(name): _found(rule, theta_abs)[1] for name, rule in rules.items()}
-    listed = checked("rules", rules, several(lambda rule: rule))
-    found: dict[str, tuple[Any, Rule]] = {}
-    for rule in listed:
+    found: dict[str, Rule] = {}
+    for rule in checked("rules", rules, several(lambda rule: rule)):
         name, function = _found(rule, theta_abs)
-        source = name if isinstance(rule, str) and ":" not in rule else function
-        if found.setdefault(name, (source, function))[0] != source:
+        if found.setdefault(name, function) != function:
             raise InputError(
                 f"Two rules would both be called {name!r}. Rename one, or in Python give a "
                 "mapping from names to rules."
             )
-    return {name: function for name, (_, function) in found.items()}
+    return found
 
 
 def apply_rule(name: str, rule: Rule, looks: Looks, window: Window) -> np.ndarray:
@@ -114,10 +114,8 @@ def apply_rule(name: str, rule: Rule, looks: Looks, window: Window) -> np.ndarra
     with blamed(f"The rule {name}", f"from {window[0]:g} to {window[1]:g} ms"):
         given = rule(looks, window)
     wanted = f"It must give a number for each of the {len(looks):,} trials, or NaN for no response."
-    if getattr(given, "shape", None) != (len(looks),) and not (
-        isinstance(given, list | tuple) and len(given) == len(looks)
-    ):
-        shape = getattr(given, "shape", (len(given),) if isinstance(given, list | tuple) else ())
+    shape = getattr(given, "shape", (len(given),) if isinstance(given, list | tuple) else ())
+    if shape != (len(looks),):
         what = f"{' by '.join(map(str, shape))} values" if shape else repr(given)[:60]
         raise InputError(f"The rule {name} gave {what}. {wanted}")
     scores = pd.Series(given).sort_index(kind="stable")
@@ -133,6 +131,21 @@ def apply_rule(name: str, rule: Rule, looks: Looks, window: Window) -> np.ndarra
             f"take the log of 0? {wanted}"
         )
     return values
+
+
+def notify_of_unscored(scores: pd.DataFrame, window: Window) -> None:
+    for name in scores.columns[scores.isna().all()]:
+        notify(f"The rule {name} scores no trial from {window[0]:g} to {window[1]:g} ms.")
+
+
+def scores_by_rule(looks: Looks, rules: Mapping[str, Rule], window: Window) -> pd.DataFrame:
+    """Give a column for each rule, which is NaN where a trial has no score or is not usable."""
+    require_samples(looks, *window)
+    _, *others = unusable(looks, window)  # a rule may score no look
+    scores = pd.DataFrame({name: apply_rule(name, x, looks, window) for name, x in rules.items()})
+    notify_of_unscored(scores, window)
+    scores.loc[np.any([reason.is_out for reason in others], axis=0)] = np.nan
+    return scores
 
 
 def score_trials(
@@ -176,14 +189,7 @@ def score_trials(
     window, functions = checked_window(window_ms), find_rules(rules, theta_abs)
     if not len(looks):
         raise InputError("There is no trial to score. Were they all excluded?")
-    require_samples(looks, *window)
     trials = making_room(looks.trials, ["rule", "score"])
-    _, *others = unusable(looks, window, looks.max_track_loss)  # a rule may score no look
-    is_tracked = ~np.any([reason.is_out for reason in others], axis=0)
-    tables = []
-    for name, rule in functions.items():
-        scores = apply_rule(name, rule, looks, window)
-        if np.isnan(scores).all():
-            notify(f"The rule {name} scores no trial from {window[0]:g} to {window[1]:g} ms.")
-        tables.append(trials.assign(rule=name, score=scores)[is_tracked & ~np.isnan(scores)])
+    scores = scores_by_rule(looks, functions, window)
+    tables = (trials.assign(rule=name, score=x)[x.notna()] for name, x in scores.items())
     return pd.concat(tables, ignore_index=True)

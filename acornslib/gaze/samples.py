@@ -1,7 +1,7 @@
-"""What every reader of gaze gives: samples, each with its trial, its time and its look."""
+"""Hold what every reader of gaze gives: samples, each with its trial, its time and its look."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ TARGET, DISTRACTOR, OTHER, NO_DATA = range(len(LOOKS))
 
 
 class Samples(NamedTuple):
-    """Rows in the order of trials and times. A row stands for `length` samples, a step apart.
+    """Holds rows in the order of trials and times. A row is `length` samples, a step apart.
 
     `clocks` has a row for each trial. Beside `step_ms`, it says whether the steps are even, and
     when the trial ends. That `end_ms` is infinite where the samples themselves end the trial, and
@@ -69,13 +69,11 @@ class Samples(NamedTuple):
         n = np.bincount(cell, n_inside, len(self.clocks) * len(LOOKS))
         return n.astype(float).reshape(-1, len(LOOKS))
 
-    def of_rows(self, rows: np.ndarray | slice) -> Self:
+    def of_rows(self, rows: np.ndarray | slice) -> "Samples":
         length = None if self.length is None else self.length[rows]
-        return type(self)(
-            self.clocks, self.trial[rows], self.time_ms[rows], self.look[rows], length
-        )
+        return Samples(self.clocks, self.trial[rows], self.time_ms[rows], self.look[rows], length)
 
-    def select(self, is_kept: np.ndarray) -> Self:
+    def select(self, is_kept: np.ndarray) -> "Samples":
         """Keep some trials, and number them anew."""
         if is_kept.all():
             return self
@@ -83,7 +81,7 @@ class Samples(NamedTuple):
         clocks = self.clocks[is_kept].reset_index(drop=True)
         return kept._replace(clocks=clocks, trial=numbers[kept.trial])
 
-    def expanded(self) -> Self:
+    def expanded(self) -> "Samples":
         """Give a row for each single sample."""
         if self.length is None:
             return self

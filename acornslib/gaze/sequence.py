@@ -1,4 +1,4 @@
-"""What the order of a trial's samples shows: lost time, unbroken looks, and reaction times."""
+"""Find lost time, unbroken looks and reaction times in the order of a trial's samples."""
 
 import numpy as np
 import pandas as pd

@@ -1,39 +1,22 @@
-"""Files to tables in one call, each a thin wrapper of `Looks`."""
+"""Read files into a table in one call, through `Looks`."""
 
+import functools
 import re
-from collections.abc import Mapping
 
-import numpy as np
 import pandas as pd
 
-from ..errors import InputError, notify, refuse
-from ..files.names import making_room
-from .files.recording import read_recording
-from .looks import Looks, binned, trial_table
+from ..errors import InputError, refuse
+from .looks import Looks, checked_window, trial_table
 from .options import Gaze, SampleOptions, TableOptions, taking
-from .rules import Rule, apply_rule, find_rules
+from .rules import Rule, apply_rule, find_rules, notify_of_unscored
 from .samples import ABOUT, TRIAL
 
 _OUR_COLUMNS = [*TRIAL, *ABOUT, "keyword", "candidates", "track_loss", "time_ms"]
 _OUR_COLUMNS += ["first_look", "rt_ms", "shift_ms", "gap_ms"]
 
 
-def _with_scores(
-    table: pd.DataFrame, looks: Looks, rules: Mapping[str, Rule], bin_ms: float | None
-) -> pd.DataFrame:
-    """Add a column for each rule. A row that is a bin has that bin for its window."""
-    window = table.attrs["window_ms"]
-    scores = {name: np.full(len(table), np.nan) for name in rules}
-    for each, span in [(looks, window)] if bin_ms is None else binned(looks, window, bin_ms):
-        rows = slice(None) if bin_ms is None else (table.time_ms == sum(span) / 2).to_numpy()
-        for name, rule in rules.items():
-            scores[name][rows] = apply_rule(name, rule, each, span)[table.index[rows]]
-    for name in (name for name in scores if np.isnan(scores[name]).all()):
-        notify(f"The rule {name} scores no trial from {window[0]:g} to {window[1]:g} ms.")
-    return making_room(table, list(rules)).assign(**scores)
-
-
 def _rules_of(options: TableOptions) -> dict[str, Rule]:
+    """Find the rules, and refuse an option that none of them would use."""
     rules = find_rules(options.rules, options.theta_abs) if options.rules else {}
     refuse(
         f"The table has a column {name!r} of its own. Give your rule another name."
@@ -41,14 +24,13 @@ def _rules_of(options: TableOptions) -> dict[str, Rule]:
         if name in _OUR_COLUMNS or name.startswith("act_")
     )
     named = str(options.rules).lower()
-    if options.theta_abs != TableOptions.theta_abs and not re.search(
-        r"threshold(?! +[\d.])", named
-    ):
+    has_threshold = re.search(r"threshold(?! +[\d.])", named)
+    if options.theta_abs != TableOptions.theta_abs and not has_threshold:
         raise InputError("--theta-abs is the level of a rule. Give --rule threshold too.")
     has_own_rule = re.search("[:<]", named)  # which may ask for `looks.baseline_ms`
     if options.baseline_ms and "baseline" not in named and not has_own_rule:
         raise InputError("--baseline-ms is the window of a rule. Give --rule baseline too.")
-    return rules
+    return {name: functools.partial(apply_rule, name, rule) for name, rule in rules.items()}
 
 
 @taking(TableOptions)
@@ -75,10 +57,11 @@ def read_gaze(path: Gaze, options: TableOptions) -> pd.DataFrame:
        act_target  act_distractor  track_loss  first_look  rt_ms  shift_ms  gap_ms
     0         2.0             1.0        0.25  distractor  200.0     100.0   100.0
     """
-    rules, looks = _rules_of(options), Looks(read_recording(path, options), options)
-    table = trial_table(looks, options.window_ms, options.bin_ms, None, says_exclusions=True)
+    rules, window = _rules_of(options), checked_window(options.window_ms)
+    table = trial_table(Looks(path, options), window, options.bin_ms, rules, says_exclusions=True)
     table.attrs = {"onset_ms": options.onset_ms, **table.attrs}
-    return _with_scores(table, looks, rules, options.bin_ms).reset_index(drop=True)
+    notify_of_unscored(table[list(rules)], window)
+    return table.reset_index(drop=True)
 
 
 @taking(SampleOptions)

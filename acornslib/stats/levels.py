@@ -1,4 +1,4 @@
-"""What a paper reports within each level of a condition: means, and correlations."""
+"""Compute what a paper reports within each level of a condition: means, and correlations."""
 
 import itertools
 from collections.abc import Sequence

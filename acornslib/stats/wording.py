@@ -1,11 +1,11 @@
-"""A row of `compare`, `describe` or `correlate`, in the sentences of a paper's Results."""
+"""Write the rows of tables of tests as the sentences of a paper's Results."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from ..prose import decimal, escape
+from ..prose import counted, decimal, escape, listing
 
 FOR_THESE_WORDS = "significant for these words"
 
@@ -16,6 +16,21 @@ def p_text(p: float) -> str:
 
 def t_text(t: float, df: float) -> str:
     return f"*t*({f'{df:.1f}'.removesuffix('.0')}) = {decimal(t, 2)}"
+
+
+def span(start: float, end: float) -> str:
+    return f"from {start:zg} to {end:zg} ms".replace("-", "−")
+
+
+def clusters_in_words(clusters: pd.DataFrame, bin_ms: float, sides: Sequence[str]) -> Iterator[str]:
+    """Word some rows of `cluster_test`. `sides` say what a positive and a negative cluster mean."""
+    found = [
+        f"{span(x.start - bin_ms / 2, x.end + bin_ms / 2)} ({sides[x.sum_t < 0]}; summed *t* = "
+        f"{decimal(x.sum_t, 1)}, {p_text(x.p)})"
+        for x in clusters.itertuples()
+    ]
+    yield f"It rested on {counted(len(found), 'cluster')}, {listing(found)}."
+    yield "A cluster's limits do not establish when an effect starts or ends."
 
 
 def _interval(row: Any, digits: int) -> str:
@@ -43,7 +58,7 @@ def _over_words(test: Any) -> str:
 
 
 class Measure(NamedTuple):
-    """What a paper calls a measure. Each method words a row, given the family that it is one of."""
+    """Words a measure's tests. Each method takes a row, and the family that it is one of."""
 
     name: str
     units: str  # what was sampled, such as "children"

@@ -1,12 +1,14 @@
 """Where a reader could guess: clocks, labels, notes and repeats."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from acornslib import InputError, Notice, read_gaze
+from acornslib import InputError, Notice, read_gaze, read_looks
 from acornslib.files.disk import shipped
-from acornslib.gaze.files.labels import DECISIONS
+from acornslib.gaze.files.meanings import WORDS
 
 pytestmark = pytest.mark.filterwarnings("ignore::acornslib.Notice")
 
@@ -105,9 +107,32 @@ def test_the_only_other_label_is_the_distractor_only_if_it_says_so(label, counts
         assert read(rows)[["act_distractor", "track_loss"]].values.tolist() == [counts]
 
 
-def test_the_manual_shows_the_table_that_decides():
-    rows = "\n".join(f"| {row.label} | {row.taken_as} |" for row in DECISIONS)
-    assert f"|---|---|\n{rows}\n\n" in shipped("book/manual/trackers.md").read_text("utf-8")
+def test_each_label_in_the_manuals_table_is_taken_as_it_says():
+    page = shipped("book/manual/trackers.md").read_text("utf-8")
+    rows = re.findall(r"^\| (`[^|]*`) \| (The target|The distractor|Neither|Missing)", page, re.M)
+    looks = {"The target": "target", "The distractor": "distractor"}
+    looks |= {"Neither": "other", "Missing": "missing"}
+    shown = {looks[taken_as]: re.findall("`(.*?)`", labels) for labels, taken_as in rows}
+    assert shown == {look: WORDS[look] for look in looks.values()}
+    for look, labels in shown.items():
+        samples = trial(50 * np.arange(len(labels)), labels)
+        assert set(read_looks(samples, onset_ms=0).look) == {look}
+
+
+@pytest.mark.parametrize(
+    ("label", "columns", "codes", "look"),
+    [
+        ("dog", {"Target": "dog"}, "dog:other", "other"),
+        ("foil", {"Target": "foil"}, None, "target"),
+        ("centre", {"Target": "centre"}, None, "target"),
+        ("away", {"Target": "dog"}, "away:distractor", "distractor"),
+        ("bottom", {"Target": "top"}, None, "distractor"),
+        ("bottom", {"Target": "top", "Distractor": "bottom"}, None, "distractor"),
+    ],
+)
+def test_the_first_row_of_that_table_that_fits_decides(label, columns, codes, look):
+    samples = trial([0, 50], [label, columns["Target"]], **columns)
+    assert read_looks(samples, onset_ms=0, codes=codes).look[0] == look
 
 
 def ichart(notes=("", "", "", ""), **columns):

@@ -8,8 +8,7 @@ import pytest
 import xlwt
 
 from acornslib import InputError, Notice, read_activations, read_gaze, read_looks, score
-from acornslib.files import pieces
-from acornslib.gaze.files import sources
+from acornslib.files import batches, pieces
 
 pytestmark = pytest.mark.filterwarnings("ignore::acornslib.Notice")
 
@@ -256,7 +255,7 @@ def test_files_with_one_header_give_what_each_gives_alone(saved, monkeypatch):
 
 
 def test_files_with_one_header_are_parsed_once(monkeypatch):
-    monkeypatch.setattr(sources, "read_table", None)
+    monkeypatch.setattr(batches, "read_table", None)
     pd.testing.assert_frame_equal(read(*per_child())[list(EXPECTED)], EXPECTED)
 
 

@@ -115,6 +115,13 @@ def test_each_step_is_counted_in_trials_and_in_children():
     ]
 
 
+def test_a_child_is_counted_once_where_a_whole_dataset_goes():
+    chart = pd.read_csv(io.StringIO(CHART)).assign(dataset=[*"aaaaaabb"])
+    steps = Looks.read(chart, onset_ms=0, exclude="dataset=b").exclusions()
+    assert steps.n_children_left.tolist() == [3, 3, 2]
+    assert steps.lost.tolist() == [[], [], ["b: 9"]]
+
+
 def test_the_command_excludes_by_several_columns_and_spares_the_sheet(acorns):
     read()
     command = [

@@ -1,1 +1,1 @@
-"""Reading files: each layout becomes `Samples`. `recording.py` is the way in."""
+"""Read each layout of files into `Samples`. `recording.py` is the way in."""

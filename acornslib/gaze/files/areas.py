@@ -1,6 +1,6 @@
-"""Each sample's area and its trial's pictures, from labels or from TRUE/FALSE columns."""
+"""Find each sample's area and its trial's pictures, in labels or in TRUE/FALSE columns."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -9,16 +9,13 @@ import pandas as pd
 from ...errors import InputError, refuse, some_of, suggest
 from ...files.cells import MISSING, TRUTHS, Table, fold, recode
 from ...files.headers import find_column
-from ..options import LOOKS, SampleOptions
+from ..options import LOOKS
 from ..samples import DISTRACTOR, OTHER, TARGET
-from .labels import PICTURE
+from .layouts import GazeTable
 
+PICTURE = "picture"  # the target in some trials, and perhaps the distractor in others
 _NOT_ON_SHOW = ["-1", "-1.0"]  # in a column of hits
 _SIDES = [("left", "l"), ("right", "r")]
-
-
-def _folded(labels: pd.Categorical) -> pd.Categorical:
-    return recode(labels, labels.categories.map(fold))
 
 
 def spellings_of_sides(areas: Collection[str]) -> dict[str, str]:
@@ -28,7 +25,8 @@ def spellings_of_sides(areas: Collection[str]) -> dict[str, str]:
 
 
 def _renamed(labels: pd.Categorical, names: Mapping[str, str]) -> pd.Categorical:
-    return recode(labels, [names.get(name, name) for name in labels.categories])
+    """Fold the labels' spelling, and give some of them other names."""
+    return recode(labels, [names.get(name, name) for name in map(fold, labels.categories)])
 
 
 def mirrored(source: str, area: pd.Categorical) -> pd.Categorical:
@@ -55,7 +53,7 @@ def _by_item(table: Table, item: pd.Categorical, targets: Mapping[str, str]) -> 
     return recode(item, [pictures[fold(name)] for name in item.categories])
 
 
-def _from_flags(table: Table, pictures: Mapping[str, str], roles: Iterable[str]) -> pd.Categorical:
+def _from_flags(table: GazeTable, pictures: Mapping[str, str]) -> pd.Categorical:
     """Label each sample by its TRUE column: a picture's, or any other that excludes those."""
     refuse(
         f"There is no column 'AOI', nor a column {column!r}. {suggest(column, table.frame)}"
@@ -72,7 +70,7 @@ def _from_flags(table: Table, pictures: Mapping[str, str], roles: Iterable[str])
         area[flags == 1] = names.index(name)
         no_data &= np.isnan(flags)
     on_picture, head = area > 1, Table(table.frame.head(1000), table.source)
-    for column in table.frame.columns.difference([*columns.values(), *roles], sort=False):
+    for column in (x for x in table.frame if x not in [*columns.values(), *table.roles.values()]):
         has_few_values = len(head.labels(column, required=False).categories) <= 4
         if has_few_values and _are_flags(table.labels(column, required=False)):
             hits = table.flags(column, _NOT_ON_SHOW) == 1
@@ -84,7 +82,7 @@ def _from_flags(table: Table, pictures: Mapping[str, str], roles: Iterable[str])
 
 
 class Labels(NamedTuple):
-    """Each sample's area, and its trial's pictures where the file or the user names them."""
+    """Holds each sample's area, and its trial's pictures where the file or the user names them."""
 
     area: pd.Categorical
     target: pd.Categorical | None
@@ -97,12 +95,6 @@ class Labels(NamedTuple):
         names = {name for x in named for name in x.categories[pd.unique(x.codes[rows])]}
         return names - {*MISSING, *LOOKS}
 
-    def is_on(self, picture: pd.Categorical | None) -> np.ndarray:
-        if picture is None:
-            return np.zeros(len(self.area), bool)
-        as_areas = self.area.categories.get_indexer(picture.categories).astype(np.int32)
-        return as_areas[picture.codes] == self.area.codes
-
     def looks(self, meanings: Mapping[str, str | None], codes: Collection[str]) -> np.ndarray:
         """Give each row the usual look for its label, unless its own trial names that picture."""
         usual = {PICTURE: DISTRACTOR if self.distractor is None else OTHER}
@@ -110,25 +102,26 @@ class Labels(NamedTuple):
         fixed = [usual.get(meaning or "", OTHER) for meaning in meanings.values()]
         looks, pictures = np.array(fixed, np.int8)[self.area.codes], self.pictures()
         is_open = np.array([x in pictures and x not in codes for x in meanings])[self.area.codes]
-        looks[is_open & self.is_on(self.distractor)] = DISTRACTOR
-        looks[is_open & self.is_on(self.target)] = TARGET
+        for look, picture in (DISTRACTOR, self.distractor), (TARGET, self.target):
+            if picture is not None:
+                as_areas = self.area.categories.get_indexer(picture.categories).astype(np.int32)
+                looks[is_open & (as_areas[picture.codes] == self.area.codes)] = look
         return looks
 
 
-def no_target(table: Table, names: Mapping[str, str]) -> InputError:
+def no_target(table: GazeTable) -> InputError:
     return InputError(
-        f"{table.source} has no column {names['target']!r}. Say which picture each item "
+        f"{table.source} has no column {table.roles['target']!r}. Say which picture each item "
         "names, as in targets={'FamiliarBird': 'Animate', 'FamiliarSpoon': 'Inanimate'}. Or name "
         "the column of targets: --columns target:NAME."
     )
 
 
-def find_labels(
-    table: Table, names: Mapping[str, str], item: pd.Categorical, options: SampleOptions
-) -> Labels:
-    area = _folded(table.labels(names["aoi"], required=False))
-    headings = [fold(name) for name in table.frame]
-    sides = spellings_of_sides(area.categories if names["aoi"] in table else headings)
+def find_labels(table: GazeTable, item: pd.Categorical) -> Labels:
+    """Read the areas and the pictures, all in one spelling."""
+    names, options = table.roles, table.options
+    area, headings = table.labels(names["aoi"], required=False), [*map(fold, table.frame)]
+    sides = spellings_of_sides([*map(fold, area.categories)] if table.has("aoi") else headings)
     area = _renamed(area, sides)
     known = {*map(fold, options.areas)}  # also where a child never looks at them
     known |= {*sides.values()} if sides.keys() & set(area.categories) else set()
@@ -136,12 +129,12 @@ def find_labels(
 
     def pictures_in(role: str) -> pd.Categorical | None:
         """Read a column that names pictures. One that says TRUE and FALSE names none."""
-        if "target" not in names or names[role] not in table:  # Peekbank's labels say it all
+        if "target" not in names or not table.has(role):  # Peekbank's labels say it all
             return None
-        labels = _renamed(_folded(table.labels(names[role], required=False)), sides)
+        labels = _renamed(table.labels(names[role], required=False), sides)
         if _are_flags(labels) and not set(labels.categories) <= set(area.categories):
             return None
-        areas = area.categories if names["aoi"] in table else headings
+        areas = area.categories if table.has("aoi") else headings
         if role == "distractor" and not (set(labels.categories) - set(MISSING)) & set(areas):
             return None  # it names the picture in other terms than the labels, such as its word
         return labels
@@ -156,11 +149,11 @@ def find_labels(
     if has_said_which and "target" in area.categories:
         raise InputError(f"{table.source} labels the target itself, so do not say which it is.")
     labels = Labels(area, target, pictures_in("distractor"), from_flags=False)
-    has_target_flags = target is None and "target" in names and names["target"] in table
-    if names["aoi"] in table and not has_target_flags:
+    has_target_flags = target is None and table.has("target")
+    if table.has("aoi") and not has_target_flags:
         return labels
     if target is None and not has_target_flags:
-        raise no_target(table, names)
+        raise no_target(table)
     columns = {name: name for name in sorted(labels.pictures())}
     columns = columns or {role: names[role] for role in ("target", "distractor")}
-    return labels._replace(area=_from_flags(table, columns, names.values()), from_flags=True)
+    return labels._replace(area=_from_flags(table, columns), from_flags=True)

@@ -1,4 +1,4 @@
-"""From where the eyes point, and whether they were found, to the area that they are in."""
+"""Find the area that each sample is in, from where the eyes point and whether they were found."""
 
 import itertools
 from collections.abc import Sequence
@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 
 from ...errors import InputError, notify, refuse
-from ...files.cells import Table, recode, same_name
-from ...files.stacks import Stack
+from ...files.cells import recode, same_name
 from ...files.tables import require_columns
 from ..options import SampleOptions
-from .layouts import AREA
+from .layouts import AREA, GazeTable
 
 _USUAL_LOST = [-1, 0, -999, -9999, 9999, -32768, 1e8]
 _SUSPECT = 0.005  # of a child's samples at one of those in both x and y is no accident
@@ -45,10 +44,10 @@ def check_options(options: SampleOptions) -> None:
     )
 
 
-def valid_eyes(table: Table, options: SampleOptions) -> np.ndarray:
+def valid_eyes(table: GazeTable) -> np.ndarray:
     """Tell for each column of validity, and each row, whether it holds a code for a found eye."""
-    require_columns(table, names := options.columns_of("validity", table.frame))
-    codes = set(map(same_name, options.valid))
+    require_columns(table, names := table.options.columns_of("validity", table.frame))
+    codes = set(map(same_name, table.options.valid))
     each = (table.labels(name, required=False) for name in names)
     return np.array([x.categories.map(same_name).isin(codes)[x.codes] for x in each])
 
@@ -56,7 +55,7 @@ def valid_eyes(table: Table, options: SampleOptions) -> np.ndarray:
 def _refuse_unnamed_loss(
     source: str, x: np.ndarray, y: np.ndarray, whose: np.ndarray, lost: Sequence[object]
 ) -> None:
-    """Such a value would pass for a place, and be averaged with the other eye."""
+    """Refuse a usual value for no eye that was not named, since it would pass for a place."""
     rows, n_samples = np.flatnonzero(x == y), np.bincount(whose)
     flag = "--lost=" + "".join(f"{value:g}," for value in lost) if lost else "--lost "
     for value in _USUAL_LOST:
@@ -72,10 +71,11 @@ def _inside(x: np.ndarray, y: np.ndarray, box: Sequence[float]) -> np.ndarray:
     return (box[0] <= x) & (x <= box[2]) & (box[1] <= y) & (y <= box[3])
 
 
-def with_areas(table: Stack, participant: str, options: SampleOptions) -> Stack:
+def with_areas(table: GazeTable) -> GazeTable:
     """Put the column `AREA` in place of the coordinates. It averages the eyes that were found."""
+    options = table.options
     x_names, y_names = (options.columns_of(role, table.frame) for role in "xy")
-    is_valid = valid_eyes(table, options) if options.valid else np.ones((1, 1), bool)
+    is_valid = valid_eyes(table) if options.valid else np.ones((1, 1), bool)
     if len(x_names) != len(y_names):
         raise InputError("x and y need a column for each eye, as in x:LeftX+RightX,y:LeftY+RightY.")
     require_columns(table, [*x_names, *y_names])
@@ -84,7 +84,7 @@ def with_areas(table: Stack, participant: str, options: SampleOptions) -> Stack:
     lost = [value for value in options.lost if value != "none"]
     is_found = np.isfinite(x + y) & ~np.isin(x, lost) & ~np.isin(y, lost)
     is_found &= is_valid if len(is_valid) == len(x) else is_valid.any(axis=0)
-    whose = table.labels(participant, required=False).codes
+    whose = table.labels(table.roles["participant"], required=False).codes
     for eye in range(len(x)) if "none" not in options.lost else ():
         found = np.where(is_found[eye], x[eye], np.nan)
         _refuse_unnamed_loss(table.source, found, y[eye], whose, lost)

@@ -1,11 +1,18 @@
-"""The layouts that are known, as data: what each calls its columns, and which options it takes."""
+"""Describe the known layouts as data, and find the column that has each role in a table."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+import pandas as pd
+
 from ...files.cells import Table
-from ...files.headers import find_column, header_key
+from ...files.headers import find_column
+from ...files.stacks import Stack
+from ...files.times import times_in, unit_ms
 from ..options import SampleOptions
 from ..samples import ABOUT
 
@@ -19,20 +26,6 @@ class Layout(NamedTuple):
     name: str
     headings: Mapping[str, list[str]]  # for each role, in order of preference
     takes: frozenset[str] = frozenset()  # its further roles, and the options that not all take
-
-    def columns_in(self, table: Table, options: SampleOptions) -> dict[str, str]:
-        """Give each role's column. One that the table lacks has its usual heading."""
-        names = {}
-        for role in dict.fromkeys([*self.headings, *DESCRIBING]):
-            headings = [*self.headings.get(role, []), *[role] * (role in DESCRIBING)]
-            found = filter(None, (find_column(table.frame, each) for each in headings))
-            names[role] = next(found, headings[0])
-        given = {role: x for role, x in options.columns.items() if self.has(role)}
-        if "file" not in table:  # then it means the file itself
-            usual = {"session": FILE, "participant": names["participant"]}
-            given |= {role: usual[role] for role in usual if given.get(role) == "file"}
-        names |= given
-        return names | ({"aoi": AREA} if options.areas and self.has("areas") else {})
 
     def has(self, role_or_option: str) -> bool:
         roles = [*self.headings, *DESCRIBING] if self.takes else []
@@ -96,25 +89,73 @@ ROLES = sorted({*DESCRIBING, *(x for each in LAYOUTS for x in [*each.headings, *
 ROLES = [role for role in ROLES if role not in OPTIONS]
 ROLE_OF = {x: role for each in LAYOUTS for role, names in each.headings.items() for x in names}
 HINTS = [*DESCRIBING, *ROLE_OF]
-CLOCKS = [*TRACKER.headings["time"], *PEEKBANK.headings["time"]]
 
 
-def names_people(heading: str) -> bool:
-    """Tell whether a heading is one that labs give to their children's IDs."""
-    who = "sub|subj|subject|participant|child|baby|infant"
-    return bool(re.fullmatch(f"p?id|({who})(id|num|number|nr|no|name)?", header_key(heading)))
+def known_columns(options: SampleOptions) -> list[str]:
+    """List the columns that must not stand twice, however they are spelt."""
+    named = (name for role in options.columns for name in options.columns_of(role))
+    clocks = [*TRACKER.headings["time"], *PEEKBANK.headings["time"]]
+    return [*clocks, "Trial", "aoi", "TrackLoss", "Target", "item", *named]
 
 
-def layout_of(table: Table, options: SampleOptions) -> Layout:
+def is_wide(headings: Collection[str]) -> bool:
+    """Tell whether a header has a column for each frame."""
+    return sum(bool(FRAME.fullmatch(name)) for name in headings) > 1
+
+
+def layout_of(headings: Collection[str], options: SampleOptions) -> Layout:
     """Tell a table's layout from its header."""
 
     def has(layout: Layout, role: str) -> bool:
-        return any(find_column(table.frame, name) for name in layout.headings[role])
+        return any(find_column(headings, name) for name in layout.headings[role])
 
     if not ("time" in options.columns or has(TRACKER, "time") or has(PEEKBANK, "time")):
         has_trials = has(ICHART, "trial") or {"participant", "trial"} & options.columns.keys()
         is_long = has(ICHART, "time") and has(ICHART, "aoi")
-        is_wide = sum(bool(FRAME.fullmatch(name)) for name in table.frame) > 1
-        if has(ICHART, "participant") or (has_trials and (is_long or is_wide)):
+        if has(ICHART, "participant") or (has_trials and (is_long or is_wide(headings))):
             return ICHART
     return PEEKBANK if has(PEEKBANK, "time") or has(PEEKBANK, "participant") else TRACKER
+
+
+@dataclass(kw_only=True)
+class GazeTable(Stack):
+    """Holds a table of looks, with the layout and the options that say what its columns mean."""
+
+    layout: Layout
+    options: SampleOptions
+    is_file: bool
+
+    @cached_property
+    def roles(self) -> dict[str, str]:
+        """Give each role's column. One that the table lacks has its usual heading."""
+        layout, names = self.layout, {}
+        for role in dict.fromkeys([*layout.headings, *DESCRIBING]):
+            headings = [*layout.headings.get(role, []), *[role] * (role in DESCRIBING)]
+            found = filter(None, (find_column(self.frame, each) for each in headings))
+            names[role] = next(found, headings[0])
+        given = {role: x for role, x in self.options.columns.items() if layout.has(role)}
+        if "file" not in self:  # then it means the file itself
+            usual = {"session": FILE, "participant": names["participant"]}
+            given |= {role: usual[role] for role in usual if given.get(role) == "file"}
+        return names | given | ({"aoi": AREA} if self.options.areas and layout.has("areas") else {})
+
+    def has(self, role: str) -> bool:
+        return self.roles.get(role, "") in self
+
+    def times_ms(self) -> np.ndarray:
+        unit = self.options.time_unit
+        times = times_in(self, self.roles["time"], unit)
+        return times if unit_ms(unit) == 1 else (times * unit_ms(unit)).round(6)
+
+    def sessions(self) -> pd.Categorical:
+        """Give each row's session, which is the same for all unless the user names its column."""
+        column = self.roles.get("session", "")
+        return self.labels(column, required=bool(column), merge=True)
+
+
+def gaze_table(table: Table, options: SampleOptions, is_file: bool) -> GazeTable:
+    """Take a table as one of looks. Its header tells the layout."""
+    stack = table if isinstance(table, Stack) else Stack.of(table)
+    cells = {name: getattr(stack, name) for name in Stack.__dataclass_fields__}
+    layout = layout_of(table.frame.columns, options)
+    return GazeTable(**cells, layout=layout, options=options, is_file=is_file)

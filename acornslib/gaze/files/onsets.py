@@ -1,17 +1,18 @@
-"""A trial's onset and end: counting its times from the onset, and cutting a session into trials."""
-
-from collections.abc import Mapping
+"""Count each trial's times from its onset to its end, and cut a session into trials."""
 
 import numpy as np
 import pandas as pd
 
 from ...errors import InputError, notify, refuse, some_of
+from ...files.groups import number_groups
+from ...files.joins import Sheet
 from ...files.stacks import Stack
-from ..options import FRAME_MS, LEAST_ONSET_MS, SampleOptions, unit_ms
+from ...files.times import named_unit, times_in, unit_ms
+from ..options import FRAME_MS, LEAST_ONSET_MS, SampleOptions
 from ..samples import Samples
-from .clocks import named_unit, times_in
-from .parts import number_groups, sessions, time_column
-from .sheets import Sheet
+from .layouts import GazeTable
+from .parts import time_column
+from .sheets import require_children, shared_columns, with_cells
 
 LEAD_MS = 2000  # of a session before each onset are that trial's baseline, unless that is set
 _LATE_START_MS = 1000  # a trial's samples may start so long after its word
@@ -99,17 +100,18 @@ def _trials_of(
     return trials.assign(next_onset=trials.groupby("session").onset.shift(-1).fillna(np.inf))
 
 
-def cut(table: Stack, sheet: Sheet, names: Mapping[str, str], options: SampleOptions) -> Stack:
+def cut(table: GazeTable, sheet: Sheet) -> GazeTable:
     """Give each trial the rows from `LEAD_MS` before its onset to the next one, with its columns.
 
     So a row near an onset may serve two trials. Every trial gets a row, so that it is counted.
     Where a session's clock is broken, its trials get the rows that show that, for `Rows` to refuse.
     """
-    keys = {x: y for x, y in sheet.shared(table, names).items() if x != names["excluded"]}
-    group, pairs = sheet.matches(table, keys, names)
-    time = (times_in(table, names["time"], options.time_unit) * unit_ms(options.time_unit)).round(6)
-    child = table.labels(names["participant"], merge=True)
-    session = number_groups(group, child, sessions(table, names))
+    names, options, shared = table.roles, table.options, shared_columns(sheet, table)
+    keys = {ours: theirs for ours, theirs in shared.items() if ours != names["excluded"]}
+    require_children(sheet, table, keys)
+    group, pairs = sheet.matches(table, keys)
+    time, child = table.times_ms().round(6), table.labels(names["participant"], merge=True)
+    session = number_groups(group, child, table.sessions())
     refuse(table.faults)
     order = np.argsort(session, kind="stable")
     rows_of = np.split(order, np.flatnonzero(np.diff(session[order])) + 1)
@@ -131,8 +133,8 @@ def cut(table: Stack, sheet: Sheet, names: Mapping[str, str], options: SampleOpt
     if n_unused := (np.bincount(taken, minlength=len(time)) == 0).sum():
         notify(f"{table.source}: {n_unused:,} rows lie in no trial of {sheet.read().source}.")
     rows = np.repeat(trials.row.to_numpy(np.int32), sizes)
-    table = sheet.added_to(table.take(taken), rows, names, keys)
-    if names["trial"] in table:
+    table = with_cells(sheet, table.take(taken), rows, shared, keys)
+    if table.has("trial"):
         return table
     numbers = np.repeat(trials.number.to_numpy(np.int32), sizes)
     return table.with_columns({names["trial"]: pd.Categorical(numbers)})

@@ -1,4 +1,4 @@
-"""Peekbank 2026.1 (Zettersten et al. 2023): its datasets by name, their sources, and vocabularies.
+"""Read Peekbank 2026.1 (Zettersten et al. 2023): its datasets, their sources, and vocabularies.
 
 The files are downloaded on first use. `peekbank.sha256` lists them, as `sha256sum` does.
 """
@@ -16,8 +16,8 @@ import pandas as pd
 from ...checks import refuse_unknown
 from ...files.download import Source, fetch
 from ..samples import Samples
-from .clocks import PEEKBANK_STEP_MS
 
+STEP_MS = 25.0  # Peekbank resamples all its data to 40 Hz
 _ADDRESS = (
     "https://raw.githubusercontent.com/peekbank/peekbank-datapage/"
     "400acc8de980df117c50cb3195b188a3442fa056/slices"
@@ -50,10 +50,11 @@ def _load(file: str) -> Any:
             gc.enable()
 
 
-def datasets_in(source: str) -> list[str] | None:
-    """List the datasets that `peekbank` or `peekbank:NAME` means. Any other text gives None."""
-    prefix, colon, name = (part.strip() for part in source.lower().partition(":"))
-    if prefix != "peekbank" or Path(source).is_file():
+def datasets_in(source: object) -> list[str] | None:
+    """List the datasets that `peekbank` or `peekbank:NAME` means. Any other source gives None."""
+    text = "" if isinstance(source, pd.DataFrame) else str(source)
+    prefix, colon, name = (part.strip() for part in text.lower().partition(":"))
+    if prefix != "peekbank" or Path(text).is_file():
         return None
     known = [Path(file).stem for file in sources() if file.startswith("datasets/")]
     if not colon:
@@ -82,8 +83,8 @@ def read_dataset(name: str) -> tuple[pd.DataFrame, Samples]:
     # Peekbank numbers the looks in the order of `LOOKS`.
     look, length = np.array(list(itertools.chain.from_iterable(runs.looks))).T
     n_earlier = pd.Series(length).groupby(trial).cumsum().to_numpy() - length
-    time_ms = runs.start_ms.to_numpy()[trial] + PEEKBANK_STEP_MS * n_earlier
-    clocks = pd.DataFrame({"step_ms": PEEKBANK_STEP_MS, "is_even": True}, trials.index)
+    time_ms = runs.start_ms.to_numpy()[trial] + STEP_MS * n_earlier
+    clocks = pd.DataFrame({"step_ms": STEP_MS, "is_even": True}, trials.index)
     return trials, Samples(clocks, trial.astype(np.int32), time_ms, look.astype(np.int8), length)
 
 

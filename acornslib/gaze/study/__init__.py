@@ -1,1 +1,1 @@
-"""One analysis of a study: settings in, a record out, and a paper's sentences from that record."""
+"""Analyse a study: settings in, a record out, and a paper's sentences from that record."""

@@ -1,6 +1,5 @@
-"""The steps of a study's analysis. Each gives tables of its record."""
+"""Run the steps of a study's analysis, each of which gives tables of its record."""
 
-import itertools
 import re
 import warnings
 from typing import Any
@@ -16,31 +15,23 @@ from ...scores.scoring import score
 from ...scores.units import find_columns, n_apart
 from ...stats.analyses import compare, onset_contingent, time_course
 from ...stats.levels import correlate, describe
-from ..looks import Looks
+from ...stats.robustness import is_in, nearby_windows
+from ..looks import Looks, altered, trial_table
 from ..options import Gaze, Reading, Window
-from ..rules import score_trials
-from ..samples import TRIAL
+from ..rules import scores_by_rule
 from .plan import Plan, plan_and_reading
 from .record import Study
-from .results import TOGETHER, is_in
-from .sample import Sample, choose, keys_of
+from .results import TOGETHER
+from .sample import Sample, choose
 
 _LOOKING = ["act_target", "act_distractor", "track_loss", "first_look"]
 _KEPT = ["age_months", *_LOOKING, "rt_ms", "shift_ms", "gap_ms"]
 _CELL = ["participant", "condition"]
 
 
-def _scores(sample: Sample, plan: Plan, looks: Looks, window: Window) -> pd.DataFrame:
-    """Give every trial of the sample a column for each rule, which is NaN if it has no score."""
-    scores = score_trials(looks, plan.functions, window_ms=window)
-    wide = scores.pivot(index=TRIAL, columns="rule", values="score")
-    wide = wide.reindex(sample.labels.index, columns=list(plan.functions))
-    return pd.concat([sample.labels, wide], axis=1).reset_index(drop=True)
-
-
 def _chance(sample: Sample, plan: Plan, scores: pd.DataFrame, window: Window) -> pd.DataFrame:
     """Give any rule's chance level: halfway to what the child scores with the pictures swapped."""
-    swapped = _scores(sample, plan, sample.looks.swapped(), window)
+    swapped = sample.labels.join(scores_by_rule(sample.looks.swapped(), plan.functions, window))
     own, other = (x.groupby(_CELL)[[*plan.functions]].transform("mean") for x in (scores, swapped))
     return (own + other) / 2
 
@@ -50,7 +41,8 @@ def _trials(sample: Sample, plan: Plan, before: Window) -> pd.DataFrame:
     rows = sample.looks.activations(plan.window_ms)
     taken = {*sample.labels, *_KEPT, *(plan.correlate or ())} & set(plan.functions)
     refuse(f"The rule {name} is named like a column. Rename it." for name in taken)
-    trials = _scores(sample, plan, sample.looks, plan.window_ms).join(rows.filter(_KEPT))
+    scores = scores_by_rule(sample.looks, plan.functions, plan.window_ms)
+    trials = sample.labels.join([scores, rows.filter(_KEPT)])
     trials["before_word"] = sample.looks.share(before[0], before[1] - 0.01)  # never its end's frame
     trials["is_timed"] = trials[plan.rt_measure].between(*plan.rt_range_ms)
     if plan.max_gap_ms is not None:
@@ -63,18 +55,11 @@ def _trials(sample: Sample, plan: Plan, before: Window) -> pd.DataFrame:
     return trials.assign(**numbers)
 
 
-def _neighbours(window: Window, last_ms: float) -> list[Window]:
-    start, end = window
-    ends = [x for x in np.add(end, [-500, 0, 500, 1000, 2000]) if x <= last_ms + 100 or x == end]
-    windows = itertools.product([start, start + 300], ends)
-    return [(a, b) for a, b in windows if (a, b) == window or min(b, last_ms + 100) - a >= 500]
-
-
 def _checks(sample: Sample, plan: Plan, design: dict[str, Any]) -> tuple[pd.DataFrame, ...]:
     """Repeat the planned tests under each rule and in nearby windows, and compare effect sizes."""
-    rules, tables = list(plan.functions), {}
-    for window in _neighbours(plan.window_ms, sample.looks.span_ms[1]):
-        rows = _scores(sample, plan, sample.looks, window).drop(columns="item")
+    rules, labels, tables = list(plan.functions), sample.labels.drop(columns="item"), {}
+    for window in nearby_windows(plan.window_ms, sample.looks.span_ms[1]):
+        rows = labels.join(scores_by_rule(sample.looks, plan.functions, window))
         tables[window] = rows.assign(start_ms=window[0], end_ms=window[1])
         if window == plan.window_ms:  # a rule that falls as looking rises is turned round
             signs = rows[rules].corr().fuzzy.lt(0).map({True: -1, False: 1})
@@ -96,9 +81,8 @@ def _checks(sample: Sample, plan: Plan, design: dict[str, Any]) -> tuple[pd.Data
 def _in_time(sample: Sample, plan: Plan, start: float, design: Any) -> dict[str, pd.DataFrame]:
     """Give the time course, the curves from each first look, and with a design the cluster test."""
     span = start, plan.window_ms[1] + 1000
-    bins = sample.looks.activations(span, bin_ms=plan.bin_ms, max_track_loss=1)
-    labels = sample.labels.loc[keys_of(bins)].reset_index(drop=True)
-    bins = labels.join(bins[["keyword", "time_ms", *_LOOKING]])
+    bins = trial_table(altered(sample.looks, max_track_loss=1), span, plan.bin_ms, {})
+    bins = bins[["keyword", "time_ms", *_LOOKING]].join(sample.labels).reset_index(drop=True)
     later = bins[bins.time_ms > 0]
     switches = pd.DataFrame(columns=["condition", "first_look", "time_ms", "switched", "n"])
     if later.first_look.isin(["target", "distractor"]).any():
@@ -110,9 +94,9 @@ def _in_time(sample: Sample, plan: Plan, start: float, design: Any) -> dict[str,
     return {"time_course": course, "switches": switches, "clusters": clusters}
 
 
-def _exclusions(looks: Looks, plan: Plan, reading: Reading) -> pd.DataFrame:
+def _exclusions(sample: Sample, plan: Plan, reading: Reading) -> pd.DataFrame:
     """Count each step. The values in `exclude` may be IDs or diagnoses: only limits are told."""
-    steps = looks.exclusions()
+    steps = pd.DataFrame(sample.steps)
     steps["lost"] = [", ".join(names) * plan.show_ids for names in steps.lost]
     for row, reason in steps.reason[(steps.setting == "exclude") & (not plan.show_ids)].items():
         column = next((x for x, _ in reading.exclude if reason.startswith(f"{x} is ")), "a column")
@@ -166,7 +150,7 @@ def _tables(sample: Sample, plan: Plan, reading: Reading) -> dict[str, pd.DataFr
     return in_time | {
         "facts": pd.DataFrame([facts]),
         "levels": pd.DataFrame(levels),
-        "exclusions": _exclusions(sample.looks, plan, reading),
+        "exclusions": _exclusions(sample, plan, reading),
         "trials": trials if plan.show_ids else _numbered(trials),
         "means": pd.concat(means, ignore_index=True),
         "comparisons": comparisons,
@@ -187,6 +171,7 @@ def analyse_study(gaze: Gaze, **settings: Any) -> Study:
         settings: The parameters of the chapter `your-infants`: the options of `Looks.read`, and
             those of the analysis, such as `window_ms`, `levels` and `rule`. None means unset.
 
+    >>> import itertools
     >>> rows = itertools.product(range(6), range(2), range(0, 2000, 100))
     >>> samples = pd.DataFrame(rows, columns=["participant", "trial", "time_ms"])
     >>> has_turned = samples.time_ms > 400 + 100 * samples.participant
@@ -194,11 +179,6 @@ def analyse_study(gaze: Gaze, **settings: Any) -> Study:
     >>> analyse_study(samples, onset_ms=0).means.verdict[0]
     'significant'
     """
-    plan, options = plan_and_reading(settings)
-    reading = Reading(**options)
-    options["min_trials"] = 1  # it counts within our levels, which the reader does not know
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", r".*: read \d")  # `choose` tells of every exclusion
-        looks = Looks.read(gaze, **options)
-    sample = choose(looks, plan, reading.min_trials)
+    plan, reading = plan_and_reading(settings)
+    sample = choose(Looks(gaze, reading), plan)
     return Study(settings=settings, **_tables(sample, plan, reading))

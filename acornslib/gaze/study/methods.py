@@ -1,4 +1,4 @@
-"""A study's Methods, written from its record: a step that did not run gets no sentence."""
+"""Write a study's Methods from its record, so that a step that did not run gets no sentence."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -6,7 +6,10 @@ from typing import Any
 
 from ... import __version__
 from ...prose import counted, escape, listing, paragraphs
-from .results import TOGETHER, Paper, is_in, span
+from ...stats.robustness import is_in
+from ...stats.wording import span
+from ..exclusions import trials_of
+from .results import TOGETHER, Paper
 
 _RULES = {
     "fuzzy": "the proportion of looking to the target",
@@ -96,8 +99,7 @@ def _excluded(step: Any) -> str:
 def _exclusions(paper: Paper) -> Iterator[str]:
     reading, trials = paper.reading, paper.study.trials
     read, *steps = paper.study.exclusions.itertuples()
-    children = counted(read.n_children_left, "child", "children")
-    data = f"{counted(read.n_trials_left, 'trial')} from {children}"
+    data = trials_of(read.n_trials_left, read.n_children_left, "from")
     if reading.keep_excluded:
         yield "Trials that the lab had marked for exclusion were kept."
     elif set(reading.keep_notes) - {"none"}:

@@ -1,4 +1,4 @@
-"""What a user decides about the analysis of her study. `Reading` has the options of her files."""
+"""Hold what a user decides about the analysis of her study. `Reading` is about her files."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
@@ -8,7 +8,7 @@ from typing import Any
 from ...checks import Checked, flag, number, one_of, option, optional, refuse_unknown, several, text
 from ...errors import InputError
 from ...scores.scoring import COLUMNS
-from ..options import Reading, window
+from ..options import Reading, TableOptions, window
 from ..rules import Rule, find_rules
 
 _option = partial(option, doc="")  # the manual's page on studies explains each
@@ -26,7 +26,7 @@ class Plan(Checked):
     paired: bool | None = _option(None, optional(flag))
     rule: Any = _option("fuzzy", lambda rule: rule)  # noqa: RUF009
     rules: tuple[str | Rule, ...] | None = _option(None, optional(several(lambda rule: rule)))
-    theta_abs: float = _option(0.7, number(0, 1))
+    theta_abs: float = _option(TableOptions.theta_abs, number(0, 1))
     rt_measure: str = _option("rt_ms", one_of("rt_ms", "shift_ms"))
     rt_range_ms: tuple[float, float] = _option((400.0, 4000.0), window)
     max_gap_ms: float | None = _option(None, optional(number(0, 60_000)))
@@ -48,11 +48,11 @@ class Plan(Checked):
 SETTINGS = tuple(field.name for kind in (Plan, Reading) for field in fields(kind))
 
 
-def plan_and_reading(settings: Mapping[str, Any]) -> tuple[Plan, dict[str, Any]]:
+def plan_and_reading(settings: Mapping[str, Any]) -> tuple[Plan, Reading]:
     """Part the settings into the plan and the options of `Looks.read`. None means unset."""
     refuse_unknown(settings, SETTINGS, "setting")
     given = {name: value for name, value in settings.items() if value is not None}
     own = {field.name: given.pop(field.name) for field in fields(Plan) if field.name in given}
     if "onset_ms" not in given:
         raise InputError("Give onset_ms. In Peekbank and in hand-coded files, it is 0.")
-    return Plan(**own), given
+    return Plan(**own), Reading(**given)

@@ -1,4 +1,4 @@
-"""The record of a study's analysis."""
+"""Hold the record of a study's analysis."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
@@ -12,7 +12,7 @@ from .plan import SETTINGS
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
 class Study:
-    """What `analyse_study` ran and found: a table for each step, and text written from those.
+    """Holds what `analyse_study` ran and found, in a table for each step, and writes text from it.
 
     Attributes:
         settings: What it was given. `Study.SETTINGS` lists the names that it takes, and

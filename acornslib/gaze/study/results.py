@@ -1,34 +1,24 @@
-"""A study's Results, written from its record."""
+"""Write a study's Results from its record."""
 
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from ...prose import counted, decimal, escape, listing, paragraphs
-from ...stats.wording import Measure, p_text
-from ..options import Reading, Window
+from ...prose import counted, escape, listing, paragraphs
+from ...stats.robustness import robustness
+from ...stats.wording import Measure, clusters_in_words, span
 from .plan import plan_and_reading
 
 TOGETHER = "all together"
 
 
-def is_in(checks: pd.DataFrame, window: Window) -> pd.Series:
-    return (checks.start_ms == window[0]) & (checks.end_ms == window[1])
-
-
-def span(start: float, end: float) -> str:
-    return f"from {start:zg} to {end:zg} ms".replace("-", "−")
-
-
 class Paper:
-    """A study's record, with what its sentences call things."""
+    """Holds a study's record, with what its sentences call things."""
 
     def __init__(self, study: Any) -> None:
         self.study, self.facts, self.levels = study, study.facts.iloc[0], [*study.levels.condition]
-        self.plan, options = plan_and_reading(study.settings)
-        self.reading = Reading(**options)
+        self.plan, self.reading = plan_and_reading(study.settings)
         self.rule, self.rt = study.checks.rule.iloc[0], self.plan.rt_measure
         self.before = span(self.facts.before_start_ms, self.facts.before_end_ms)
         unit = escape(self.plan.unit or "child").lower()
@@ -66,21 +56,14 @@ def _comparisons(paper: Paper, measure: str, verdict: str = "") -> Iterator[str]
 
 
 def _time_course(paper: Paper) -> Iterator[str]:
-    sides, half = [*map(escape, paper.levels[:2])], paper.plan.bin_ms / 2
+    sides, clusters = [*map(escape, paper.levels[:2])], paper.study.clusters
     curves, higher = "looking to the target and chance", ["above chance", "below chance"]
     if len(sides) > 1:
         curves, higher = f"the {listing(sides)} conditions", [f"{x} higher" for x in sides]
-    found = [
-        f"{span(x.start - half, x.end + half)} ({higher[x.sum_t < 0]}; summed *t* = "
-        f"{decimal(x.sum_t, 1)}, {p_text(x.p)})"
-        for x in paper.study.clusters.itertuples()
-        if x.p < paper.plan.alpha
-    ]
-    if found:
+    if len(found := clusters[clusters.p < paper.plan.alpha]):
         scope = "for these words, " * int(paper.study.comparisons.n_words.head(1).count())
         yield f"{scope}the cluster-based permutation test found a difference between {curves}."
-        yield f"It rested on {counted(len(found), 'cluster')}, {listing(found)}."
-        yield "A cluster's limits do not establish when an effect starts or ends."
+        yield from clusters_in_words(found, paper.plan.bin_ms, higher)
     elif paper.facts.has_cluster_test:
         yield f"The cluster-based permutation test found no clear difference between {curves}."
 
@@ -116,48 +99,6 @@ def _correlations(paper: Paper) -> Iterator[str]:
         yield paper.place(fit.condition) + paper.measures[fit.y].correlated(fit, fits, trait)
 
 
-def _agreement(paper: Paper) -> tuple[bool, pd.Series, pd.Series]:
-    """Tell if an effect was found, and whether each other rule and window with a test agrees."""
-    checks = paper.study.checks.dropna(subset="p")
-    found = np.sign(checks.difference * checks.sign) * (checks.p_holm < paper.plan.alpha)
-    in_window, by_rule = is_in(checks, paper.plan.window_ms), checks.rule == paper.rule
-    pairs = found.where(in_window & by_rule).groupby(
-        [checks.level_first, checks.level_second], dropna=False
-    )
-    expected = pairs.transform("max")
-    has_effect = bool(expected.any())
-    agrees = (found == expected)[expected.abs() >= has_effect]  # the pairs that differed, if any
-    rules = agrees[in_window & ~by_rule].groupby(checks.rule, sort=False).all()
-    windows = agrees[by_rule & ~in_window].groupby([checks.start_ms, checks.end_ms]).all()
-    return has_effect, rules, windows
-
-
-def _robustness(paper: Paper) -> Iterator[str]:
-    has_effect, rules, windows = _agreement(paper)
-    if not has_effect:
-        n, n_found = len(rules) + len(windows), (~rules).sum() + (~windows).sum()
-        if n:
-            checks = counted(n, "check")
-            yield f"Of {checks} by another rule or window, {n_found or 'none'} found an effect."
-        if n_found:
-            yield "Only the planned test counts, since trying several inflates false positives."
-        return
-    if rules.any():
-        yield f"The effect was also significant under {counted(rules.sum(), 'other scoring rule')}."
-    if not rules.all():
-        yield f"The effect was not found under {escape(listing(rules.index[~rules]))} scoring."
-    gaps = paper.study.gaps.query("low > 0 or high < 0")
-    if apart := [escape(rule) for rule in gaps.rule if rule in rules]:
-        yield f"**Its size depended on the rule,** and differed under {listing(apart)} scoring."
-    elif not rules.all():
-        yield "That does not show that the rule matters: no effect size clearly differed."
-    if len(windows):
-        others = counted(len(windows), "other window")
-        is_lost = windows.mean() < 0.5
-        lead = "**The effect was lost in most other windows:** it" if is_lost else "the effect"
-        yield f"{lead} held in {windows.sum() or 'none'} of {others}."
-
-
 def _cautions(paper: Paper) -> Iterator[str]:
     facts, (start, end) = paper.facts, paper.plan.window_ms
     for test in (x for x in paper.study.comparisons.head(1).itertuples() if x.n_left_out):
@@ -172,17 +113,18 @@ def _cautions(paper: Paper) -> Iterator[str]:
 
 def write(paper: Paper) -> dict[str, str]:
     chance, compared = [*_against_chance(paper, paper.rule)], [*_comparisons(paper, paper.rule)]
-    headline = compared or chance
-    tests = paper.study.comparisons[paper.study.comparisons.rule == paper.rule].dropna(subset="p")
+    headline, study, plan = compared or chance, paper.study, paper.plan
+    checks = [*robustness(study.checks, study.gaps, paper.rule, plan.window_ms, plan.alpha)]
+    tests = study.comparisons[study.comparisons.rule == paper.rule].dropna(subset="p")
     if len(paper.levels) > 2 and len(tests):
         pairs, n = counted(len(tests), "pair"), (tests.p_holm < paper.plan.alpha).sum()
         headline = [f"Of {pairs} of conditions, {n or 'none'} differed after Holm's correction."]
         headline += _comparisons(paper, paper.rule, "significant")
     return {
-        "summary": paragraphs(headline, _robustness(paper), _cautions(paper)),
+        "summary": paragraphs(headline, checks, _cautions(paper)),
         "accuracy": paragraphs(compared, chance, _cautions(paper)),
         "time_course": paragraphs(_time_course(paper), _before_the_word(paper)),
         "reaction_time": paragraphs(_reaction_times(paper)),
         "correlations": paragraphs(_correlations(paper)),
-        "checks": paragraphs(_robustness(paper)),
+        "checks": paragraphs(checks),
     }
