@@ -39,7 +39,7 @@ def _verdict(verdict: str) -> str:
 
 
 def _texts(row: Any) -> dict[str, str]:
-    marks = " †" * (row.status != "empirical") + " §" * row.met_by_chance
+    marks = " †" * (row.status != "empirical") + " §" * getattr(row, "met_by_chance", False)
     marks += " ‡" * bool(row.leans_on_fit)
     texts = {"claim_text": row.text + marks, "verdict_text": _verdict(row.verdict)}
     if pd.isna(row.ours):
@@ -83,7 +83,8 @@ def tally(checks: pd.DataFrame) -> Markdown:
         checks: From `scorecard`. A column `corpus` gives a column for each, and a column
             `reading` gives a count for each in every cell.
     """
-    claims = checks[(checks.status == "empirical") & ~checks.met_by_chance]
+    is_chance = checks.get("met_by_chance", np.False_)  # an earlier release's table lacks it
+    claims = checks[(checks.status == "empirical") & ~is_chance]
     claims = claims.assign(corpus=claims.get("corpus", ""), reading=claims.get("reading", ""))
     claims = claims.drop_duplicates(["corpus", "reading", "claim"])
     *always, untestable = SYMBOLS
