@@ -81,8 +81,6 @@ def _emit(table: pd.DataFrame, arguments: Namespace) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from ..experiments.run import run_and_finish, run_experiment
-
     options = _assignments(arguments)
     front_end, settings, design = sort_options(options, arguments.condition)
     seed = checked("seed", arguments.seed, whole(0, 2**32))
@@ -92,16 +90,13 @@ def run(arguments: Namespace) -> None:
     corpus = acornslib.load_corpus(arguments.corpus)
     _guard(arguments, [*corpus.files, *files_in(options)])
     speech = acornslib.encode(corpus, front_end=front_end)
-    if arguments.save_model:
-        activations, learner = run_and_finish(speech, design, seed, settings)
-    else:
-        activations = run_experiment(speech, condition=design, seed=seed, settings=settings)
+    activations = acornslib.run_experiment(speech, condition=design, seed=seed, settings=settings)
     _emit(activations, arguments)
     if arguments.save_order:
         order = acornslib.training_order(speech, condition=design, seed=seed)
         write_table(order, arguments.save_order, force=arguments.force)
     if arguments.save_model:
-        model = acornslib.Model(learner, speech.front_end, speech.codebooks)
+        model = acornslib.Model.train(speech, condition=design, seed=seed, settings=settings)
         model.save(arguments.save_model, force=arguments.force)
     _say(f"Wrote {len(activations):,} responses to {arguments.output}.")
 

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numba
 import pandas as pd
@@ -12,24 +12,13 @@ import pandas as pd
 from ..checks import checked, several, whole
 from ..errors import InputError, progress, refuse
 from ..files.cache import cache_path, cached
-from ..model.schedule import Schedule
 from .learners.choice import Choice
 from .options import CONDITIONS, Design, as_design
-from .order import schedule_for
 from .readings import Settings
-from .run import MAX_ROWS, as_table, follow, tested_rows, to_test_on
+from .run import MAX_ROWS, Experiment
 from .speech import Speech
 
 Conditions = str | Design | Iterable[str | Design] | Mapping[Any, str | Design]
-
-
-class Member(NamedTuple):
-    """One learner of a cohort."""
-
-    condition: str
-    design: Design
-    seed: int
-    schedule: Schedule
 
 
 def _named(conditions: Conditions) -> dict[str, Design]:
@@ -74,38 +63,33 @@ def run_each(
     designs: Mapping[str, Design],
     seeds: Sequence[int],
     choice: Choice,
-    tests: Speech,
+    test_speech: Speech | None = None,
 ) -> Iterator[pd.DataFrame]:
     """Yield each run's table, in order. Every design is checked before any run starts."""
-    members = [
-        Member(name, design, seed, schedule_for(speech, design, seed))
-        for name, design in designs.items()
-        for seed in seeds
-    ]
+    names = [name for name in designs for _ in seeds]
+    runs = [Experiment(speech, x, seed, test_speech) for x in designs.values() for seed in seeds]
     choice.check(speech)
-    heard = [_fingerprint(each) for each in dict.fromkeys([speech, tests])]
+    heard = [_fingerprint(each) for each in dict.fromkeys([speech, runs[0].tests])]
 
-    def entry(member: Member) -> Path:
-        schedule = member.schedule
-        plan = schedule.rows.tolist(), schedule.keywords.tolist(), schedule.checkpoints
-        return cache_path("runs", __file__, heard, plan, choice.settings, member.seed)
+    def entry(run: Experiment) -> Path:
+        plan = run.schedule.rows.tolist(), run.schedule.keywords.tolist(), run.schedule.checkpoints
+        return cache_path("runs", __file__, heard, plan, choice.settings, run.seed)
 
-    def respond(member: Member, path: Path) -> dict[str, Any]:
-        def run() -> dict[str, Any]:
-            return follow(choice.new(speech, member.seed), speech, tests, member.schedule)
+    def respond(run: Experiment, path: Path) -> dict[str, Any]:
+        if choice.is_own:
+            return run.responses(choice)
+        return cached(path, lambda: run.responses(choice))
 
-        return run() if choice.is_own else cached(path, run)
-
-    entries = [entry(member) for member in members]  # before the threads start: see `cache_path`
+    entries = [entry(run) for run in runs]  # before the threads start: see `cache_path`
     n_threads = numba.get_num_threads()
-    n_workers = 1 if choice.is_own else min(n_threads, len(members))
+    n_workers = 1 if choice.is_own else min(n_threads, len(runs))
     pool = ThreadPoolExecutor(
         n_workers, initializer=lambda: numba.set_num_threads(n_threads // n_workers)
     )
     try:
-        done = progress(pool.map(respond, members, entries), "Training learners", len(members))
-        for (name, design, seed, schedule), responses in zip(members, done, strict=True):
-            yield as_table(speech, tests, design, seed, choice, schedule, responses, condition=name)
+        done = progress(pool.map(respond, runs, entries), "Training learners", len(runs))
+        for name, run, responses in zip(names, runs, done, strict=True):
+            yield run.table(choice, responses, name)
     finally:
         pool.shutdown(cancel_futures=True)
 
@@ -140,15 +124,14 @@ def run_cohort(
     {'early': 1440, 'late': 1440}
     """
     designs, seeds = _named(conditions), _seeds(seeds)
-    n_tests = [len(schedule_for(speech, each, 0).checkpoints) for each in designs.values()]
-    tests = to_test_on(speech, test_speech)
-    n_rows = len(seeds) * sum(n * len(tested_rows(tests, n)) for n in n_tests)
+    planned = [Experiment(speech, design, 0, test_speech) for design in designs.values()]
+    n_rows = len(seeds) * sum(len(x.schedule.checkpoints) * len(x.tested) for x in planned)
     if n_rows > MAX_ROWS:
         raise InputError(
             f"This cohort would give {n_rows:,} rows, over the limit of {MAX_ROWS:,}. Give fewer "
             "seeds or checkpoints, or use a sweep."
         )
-    tables = list(run_each(speech, designs, seeds, Choice.of(settings, learner), tests))
+    tables = list(run_each(speech, designs, seeds, Choice.of(settings, learner), test_speech))
     about = dict(tables[0].attrs)
     del about["design"], about["blocks"]
     about["conditions"] = {

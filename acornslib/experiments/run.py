@@ -11,11 +11,8 @@ from .. import __version__
 from ..errors import InputError, refuse
 from ..files.cache import digest
 from ..files.corpora.corpus import each_word
-from ..model.nmf import NMF
 from ..model.pairs import as_counts
-from ..model.schedule import Schedule
 from ..scores.activations import PREFIX
-from .learners.adapters import Classifier
 from .learners.choice import Choice
 from .options import Design, as_design
 from .order import schedule_for
@@ -25,7 +22,7 @@ from .speech import Speech
 MAX_ROWS = 20_000_000
 
 
-def tested_rows(speech: Speech, n_checkpoints: int) -> np.ndarray:
+def _tested_rows(speech: Speech, n_checkpoints: int) -> np.ndarray:
     """Return the positions of the tests and probes, unless the table would be too long."""
     rows = np.flatnonzero(speech.utterances.split != "train")
     if not len(rows):
@@ -38,7 +35,7 @@ def tested_rows(speech: Speech, n_checkpoints: int) -> np.ndarray:
     return rows
 
 
-def to_test_on(speech: Speech, test_speech: Speech | None) -> Speech:
+def _to_test_on(speech: Speech, test_speech: Speech | None) -> Speech:
     """Return the speech to test on, after checking that the learner can answer it."""
     if test_speech is None:
         return speech
@@ -59,18 +56,82 @@ def to_test_on(speech: Speech, test_speech: Speech | None) -> Speech:
     return test_speech
 
 
-def _speaker_status(
-    trained: pd.Series, tested: pd.Series, schedule: Schedule, mixed: bool
-) -> pd.Series:
-    """Say for each checkpoint and test whether its speaker was unheard, current or past."""
-    speakers = pd.factorize(pd.concat([trained, tested]))[0]
-    heard, asked = speakers[schedule.rows], speakers[len(trained) :]
-    at = np.array(schedule.checkpoints)[:, None]
-    first_heard = np.full(speakers.max() + 1, len(heard))
-    np.minimum.at(first_heard, heard, np.arange(len(heard)))
-    current = mixed | (heard[at - 1] == asked)
-    status = np.where(first_heard[asked] >= at, 0, np.where(current, 1, 2))
-    return pd.Series(pd.array(["unheard", "current", "past"], dtype=str).take(status.ravel()))
+class Experiment:
+    """Plans one run, carries it out with a learner, and turns the responses into a table."""
+
+    def __init__(self, speech: Speech, design: Design, seed: int, tests: Speech | None) -> None:
+        self.schedule = schedule_for(speech, design, seed)
+        self.speech, self.design, self.seed = speech, design, seed
+        self.tests = _to_test_on(speech, tests)
+        self.tested = _tested_rows(self.tests, len(self.schedule.checkpoints))
+        self.has_probes = (self.tests.utterances.split == "probe").any()
+
+    def responses(self, choice: Choice) -> dict[str, np.ndarray]:
+        """Train a new learner along the schedule, and test it at each checkpoint.
+
+        The result has `activations`, as keywords x checkpoints x tests, and `familiarity`.
+        """
+        learner, schedule = choice.new(self.speech, self.seed), self.schedule
+        test_counts = as_counts(self.tests.counts[self.tested])
+        shape = len(self.speech.keywords), len(schedule.checkpoints), len(self.tested)
+        activations, familiarity = np.empty(shape), []
+        for index, checkpoint in enumerate(schedule.checkpoints):
+            new = slice(learner.n_trained, checkpoint)
+            learner.partial_fit(
+                self.speech.counts[schedule.rows[new]], schedule.keywords[new].tolist()
+            )
+            response = learner._respond(test_counts, with_familiarity=self.has_probes)
+            activations[:, index] = response[0].T
+            familiarity.append(response[1])
+        return {"activations": activations, "familiarity": np.concatenate(familiarity)}
+
+    def _speaker_status(self) -> pd.Series:
+        """Say for each checkpoint and test whether its speaker was unheard, current or past."""
+        trained, tested = self.speech.utterances.speaker, self.tests.utterances.speaker
+        speakers = pd.factorize(pd.concat([trained, tested]))[0]
+        heard, asked = speakers[self.schedule.rows], speakers[len(trained) + self.tested]
+        at = np.array(self.schedule.checkpoints)[:, None]
+        first_heard = np.full(speakers.max() + 1, len(heard))
+        np.minimum.at(first_heard, heard, np.arange(len(heard)))
+        current = self.design.mixed | (heard[at - 1] == asked)
+        status = np.where(first_heard[asked] >= at, 0, np.where(current, 1, 2))
+        return pd.Series(pd.array(["unheard", "current", "past"], dtype=str).take(status.ravel()))
+
+    def table(
+        self, choice: Choice, responses: Mapping[str, np.ndarray], condition: str
+    ) -> pd.DataFrame:
+        """Label the responses, and record how they were made."""
+        speech, tests, checkpoints = self.speech, self.tests, self.schedule.checkpoints
+        repeated = tests.utterances.iloc[np.tile(self.tested, len(checkpoints))]
+        repeated = repeated.reset_index(drop=True)
+        by_keyword = zip(speech.keywords, responses["activations"], strict=True)
+        columns = {
+            "condition": condition,
+            "seed": int(self.seed),
+            "n_trained": np.repeat(checkpoints, len(self.tested)),
+            **{name: repeated.pop(name) for name in ("utterance", "speaker", "keyword")},
+            **{PREFIX + keyword: values.ravel() for keyword, values in by_keyword},
+            "speaker_status": self._speaker_status(),
+            **{name: repeated[name] for name in repeated if name != "split" or self.has_probes},
+        }
+        if len(responses["familiarity"]):
+            columns["familiarity"] = responses["familiarity"]
+        design = asdict(self.design)
+        if order := self.design.utterance_order:  # pandas copies attrs at every step, so be brief
+            design["utterance_order"] = digest(order)
+        table = pd.DataFrame(columns, copy=False)
+        table.attrs = {
+            "acornslib": __version__,
+            "corpus": speech.name,
+            "corpus_digest": speech._digest,
+            "front_end": speech.front_end and asdict(speech.front_end),
+            **choice.provenance(),
+            "design": design,
+            "blocks": asdict(self.schedule.blocks),
+        }
+        if tests is not speech:
+            table.attrs |= {"test_corpus": tests.name, "test_corpus_digest": tests._digest}
+        return table
 
 
 def run_experiment(
@@ -107,93 +168,7 @@ def run_experiment(
     40320
     """
     design, choice = as_design(condition), Choice.of(settings, learner)
-    schedule = schedule_for(speech, design, seed)
+    experiment = Experiment(speech, design, seed, test_speech)
     if not choice.is_nmf:
         choice.check(speech)
-    tests = to_test_on(speech, test_speech)
-    responses = follow(choice.new(speech, seed), speech, tests, schedule)
-    return as_table(speech, tests, design, seed, choice, schedule, responses)
-
-
-def run_and_finish(
-    speech: Speech, design: Design, seed: int, settings: Settings
-) -> tuple[pd.DataFrame, NMF]:
-    """Return a run's activations, and its learner, trained on past the last checkpoint."""
-    schedule, choice = schedule_for(speech, design, seed), Choice.of(settings)
-    learner = choice.new_nmf(speech, seed)
-    responses = follow(learner, speech, speech, schedule)
-    _train_until(len(schedule.rows), learner, speech, schedule)
-    return as_table(speech, speech, design, seed, choice, schedule, responses), learner
-
-
-def _train_until(
-    position: int, learner: NMF | Classifier, speech: Speech, schedule: Schedule
-) -> None:
-    new = slice(learner.n_trained, position)
-    learner.partial_fit(speech.counts[schedule.rows[new]], schedule.keywords[new].tolist())
-
-
-def follow(
-    learner: NMF | Classifier, speech: Speech, tests: Speech, schedule: Schedule
-) -> dict[str, np.ndarray]:
-    """Train a learner along a schedule, and test it at each checkpoint.
-
-    The result has `activations`, as keywords x checkpoints x tests, and `familiarity`.
-    """
-    rows = tested_rows(tests, len(schedule.checkpoints))
-    test_counts = as_counts(tests.counts[rows])
-    has_probes = (tests.utterances.split == "probe").any()
-    activations = np.empty((len(speech.keywords), len(schedule.checkpoints), len(rows)))
-    familiarity = []
-    for index, checkpoint in enumerate(schedule.checkpoints):
-        _train_until(checkpoint, learner, speech, schedule)
-        response = learner._respond(test_counts, with_familiarity=has_probes)
-        activations[:, index] = response[0].T
-        familiarity.append(response[1])
-    return {"activations": activations, "familiarity": np.concatenate(familiarity)}
-
-
-def as_table(
-    speech: Speech,
-    tests: Speech,
-    design: Design,
-    seed: int,
-    choice: Choice,
-    schedule: Schedule,
-    responses: Mapping[str, np.ndarray],
-    condition: str | None = None,
-) -> pd.DataFrame:
-    """Turn what `follow` returned into a table of activations, with its provenance."""
-    rows, activations = tested_rows(tests, len(schedule.checkpoints)), responses["activations"]
-    has_probes = (tests.utterances.split == "probe").any()
-    repeated = tests.utterances.iloc[np.tile(rows, len(schedule.checkpoints))]
-    repeated = repeated.reset_index(drop=True)
-    columns = {
-        "condition": design.condition if condition is None else condition,
-        "seed": int(seed),
-        "n_trained": np.repeat(schedule.checkpoints, len(rows)),
-        **{name: repeated.pop(name) for name in ("utterance", "speaker", "keyword")},
-        **{PREFIX + name: activations[k].ravel() for k, name in enumerate(speech.keywords)},
-        "speaker_status": _speaker_status(
-            speech.utterances.speaker, tests.utterances.speaker.iloc[rows], schedule, design.mixed
-        ),
-        **{name: repeated[name] for name in repeated if name != "split" or has_probes},
-    }
-    if len(responses["familiarity"]):
-        columns["familiarity"] = responses["familiarity"]
-    table = pd.DataFrame(columns, copy=False)
-    table.attrs = {
-        "acornslib": __version__,
-        "corpus": speech.name,
-        "corpus_digest": speech._digest,
-        "front_end": speech.front_end and asdict(speech.front_end),
-        **choice.provenance(),
-        # pandas copies attrs at every step, which a listed order would make very slow.
-        "design": {**asdict(design), "utterance_order": digest(design.utterance_order)}
-        if design.utterance_order
-        else asdict(design),
-        "blocks": asdict(schedule.blocks),
-    }
-    if tests is not speech:
-        table.attrs |= {"test_corpus": tests.name, "test_corpus_digest": tests._digest}
-    return table
+    return experiment.table(choice, experiment.responses(choice), design.condition)

@@ -6,7 +6,8 @@ from typing import Any, Self
 
 import pandas as pd
 
-from .. import __version__, checks
+from .. import __version__
+from ..checks import checked, number, optional, whole
 from ..errors import InputError
 from ..files.corpora.audio import RATE_HZ, Clip, ClipReader
 from ..files.disk import StrPath, read_bundle, require_version, write_bundle
@@ -85,9 +86,9 @@ class Model:
         front_end = self.codebooks.front_end
         clip = Clip(
             Path(path),
-            checks.checked("start_s", start_s, checks.optional(checks.number(0, 1e9))),
-            checks.checked("end_s", end_s, checks.optional(checks.number(0, 1e9))),
-            checks.checked("channel", channel, checks.optional(checks.whole(1))),
+            checked("start_s", start_s, optional(number(0, 1e9))),
+            checked("end_s", end_s, optional(number(0, 1e9))),
+            checked("channel", channel, optional(whole(1))),
         )
         with ClipReader() as reader:
             samples = reader.read(clip)

@@ -79,10 +79,8 @@ def _with_one_keyword(activations: np.ndarray, target: np.ndarray) -> list[np.nd
     """Return each row's winner, its share and its lead, and the crisp and fuzzy scores."""
     parts = []
     for start in range(0, len(target), _ROWS_AT_ONCE):
-        part, said = (
-            activations[start : start + _ROWS_AT_ONCE],
-            target[start : start + _ROWS_AT_ONCE],
-        )
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        part, said = activations[rows], target[rows]
         parts.append([*rules.winner(part), rules.crisp(part, said), rules.fuzzy(part, said)])
     return [np.concatenate(column) for column in zip(*parts, strict=True)]
 

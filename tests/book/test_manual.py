@@ -147,6 +147,30 @@ def test_the_readmes_questions():
     assert Path("figure.pdf").read_bytes().startswith(b"%PDF")
 
 
+def test_the_model_page(monkeypatch, capsys):
+    monkeypatch.syspath_prepend(Path.cwd())
+    shutil.copytree(shipped("data", "synthetic"), "data/synthetic")
+    assert follow("model")["scores"].crisp.iloc[-1] > 0.8
+    printed = np.reshape(re.findall(r"(\d+)%", capsys.readouterr().out), (3, 3)).astype(int)
+    _, (crisp, fuzzy, sure), (last_crisp, last_fuzzy, last_sure) = printed
+    assert min(crisp, last_crisp) > 95
+    assert min(last_fuzzy - fuzzy, last_sure - sure) > 5
+
+
+def test_a_subclass_of_nmf_goes_through_a_chapter():
+    """This one always gives the first keyword, and so is right for one word in nine."""
+    Path("deaf.py").write_text(
+        "from acornslib.model import NMF\n"
+        "class Deaf(NMF):\n"
+        "    def activate(self, Wk, h):\n"
+        "        return [1] + [0] * (len(Wk) - 1)\n"
+    )
+    command = "acorns report crisp-and-fuzzy --learner deaf:Deaf -o deaf.html"
+    subprocess.run([*command.split(), "--set", "n_seeds=1", "--set", "checkpoints=90"], check=True)
+    page = BeautifulSoup(Path("deaf.html").read_text("utf-8"), "html.parser").get_text()
+    assert "With no forgetting at all, speaker A ends at 11%" in " ".join(page.split())
+
+
 def test_choosing_a_learner():
     follow("learners")
     checks = pd.read_csv("claims.csv")

@@ -27,7 +27,7 @@ def test_a_cohort_is_its_runs_one_after_another(toy):
 def test_the_cache_serves_a_run_again_and_never_another(toy, monkeypatch):
     arguments = {"conditions": ["blocked"], "seeds": [0], "settings": SMALL}
     run_cohort(toy, **arguments)
-    monkeypatch.setattr(cohort, "follow", lambda *_: 1 / 0)
+    monkeypatch.setattr(cohort.Experiment, "responses", lambda *_: 1 / 0)
     renamed = Speech(toy.utterances.assign(note="new"), toy.counts)
     assert set(run_cohort(renamed, **arguments).note) == {"new"}
     others = [{"seeds": [77]}, {"settings": Settings(rank=11)}, {"conditions": Design(n_train=54)}]

@@ -42,7 +42,7 @@ def _run(source: StrPath, n_seeds: int, n_draws: int, options: Options, choice: 
             unfading = replace(choice, settings=replace(choice.settings, forgetting=1))
             cohorts.append(({NO_FORGETTING: at_end}, unfading))
         for designs, learner in cohorts:
-            for run in run_each(speech, designs, seeds, learner, speech):
+            for run in run_each(speech, designs, seeds, learner):
                 run["codebook_seed"] = codebook_seed
                 parts[run.condition[0]].append(Responses.of(run))
     return Evidence({name: Responses.joined(each) for name, each in parts.items()}, blocks)
