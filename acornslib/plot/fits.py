@@ -9,7 +9,6 @@ from scipy import stats
 
 from . import layout
 from .layout import Chart
-from .series import describe, key_tips
 from .source import Limits, Source
 from .style import OTHER_COLOURS
 
@@ -69,7 +68,7 @@ def scatter(
         own = lines[lines[panel].isin(rows[panel])] if panel else lines
         fit = source.chart(own.assign(**{_ROW: 0}), ["low", "high"])
         fit = fit.encode(along.channel(alt.X), color=ink)
-        tips = key_tips(source, colour) + along.tooltips(False) + up.tooltips(False)
+        tips = source.tooltips(colour) + along.tooltips(False) + up.tooltips(False)
         points = source.chart(rows).mark_point(filled=True, size=40, opacity=0.7, **source.clip)
         points = points.encode(along.channel(alt.X), up.channel(alt.Y), color=ink, tooltip=tips)
         band = fit.mark_area(opacity=0.15, clip=True)
@@ -79,11 +78,9 @@ def scatter(
             fit.mark_line(strokeWidth=1.8, clip=True).encode(up.channel(alt.Y)),
             points.encode(palette.shape()) if palette else points,
         ]
-        charts[source.panel_title(panel, name)] = alt.LayerChart(
-            layer=layers, width=420, height=280
-        )
+        charts[name] = alt.LayerChart(layer=layers, width=420, height=280)
 
     what = f"{source.title(y)} against {source.title(x).lower()}, with a fitted line"
     notes = [subtitle, "Dotted line: chance." * bool(chances)]
     chart = layout.arrange(charts, columns, height=240)
-    return layout.finish(chart, title, notes, describe(source, what, colour, panel))
+    return layout.finish(chart, title, notes, source.describe(what, colour, panel))

@@ -64,17 +64,6 @@ def _lines(
     ]
 
 
-def key_tips(source: Source, *columns: str | None) -> list[alt.Tooltip]:
-    named = [column for column in dict.fromkeys(columns) if column is not None]
-    return [alt.Tooltip(f"{source.field(name)}:N", title=source.title(name)) for name in named]
-
-
-def describe(source: Source, what: str, colour: str | None, panel: str | None) -> str:
-    series = f", coloured by {source.title(colour).lower()}" if colour else ""
-    panels = f", in panels by {source.title(panel).lower()}" if panel else ""
-    return f"{what}{series}{panels}."
-
-
 def curves(
     table: pd.DataFrame,
     *,
@@ -122,26 +111,27 @@ def curves(
         axis = layout.position_axis(source, x, rows, blocks, log_x)
         rows = measure.clamped(rows, source.has_interval)
         base = source.chart(rows, [x] if is_numeric(rows[x]) else []).encode(axis)
-        tips, is_sparse = key_tips(source, colour, x), rows[x].nunique() <= _FEW_POINTS
+        tips, is_sparse = source.tooltips(colour, x), rows[x].nunique() <= _FEW_POINTS
         layers = [
             *layout.speaker_changes(blocks, axis, source.field(x)),
             *measure.dotted(alt.Y, source.chances(rows, chance) + _zero(y, unit)),
             *_lines(source, base, measure, palettes[name], tips, is_sparse),
         ]
-        own = marks[marks[panel].map(label) == name] if panel in marks else marks
+        own = marks
+        if panel is not None and panel in marks:
+            own = marks[marks[panel].map(label).isin(source.levels(panel, rows))]
         if len(own):
             note = [alt.Tooltip("published_note:N", title="Published"), *measure.tooltips(False)]
             diamonds = _diamonds(source, own, x, y, colour, palettes[name])
             layers.append(diamonds.encode(axis, measure.channel(alt.Y), tooltip=note))
-        layered = alt.LayerChart(layer=layers, width=560, height=280)
-        charts[source.panel_title(panel, name)] = layered
+        charts[name] = alt.LayerChart(layer=layers, width=560, height=280)
 
     chart = layout.arrange(charts, columns, height=240 if len(charts) <= 2 else 190)
     if differ:
         chart = chart.resolve_scale(color="independent", strokeDash="independent")
     key = ["Dotted line: chance." * bool(chances), "Diamonds: published values." * bool(len(marks))]
     what = f"{source.title(y)} against {source.title(x).lower()}"
-    return layout.finish(chart, title, [subtitle, *key], describe(source, what, colour, panel))
+    return layout.finish(chart, title, [subtitle, *key], source.describe(what, colour, panel))
 
 
 def dots(
@@ -183,7 +173,7 @@ def dots(
         base = source.chart(measure.clamped(rows, source.has_interval)).encode(
             row_axis,
             color=palette.colour() if palette else alt.value(OTHER_COLOURS[0]),
-            tooltip=key_tips(source, colour, y) + measure.tooltips(source.has_interval),
+            tooltip=source.tooltips(colour, y) + measure.tooltips(source.has_interval),
         )
         in_a_row = source.levels(colour, rows) if colour and rows[y].duplicated().any() else []
         if palette and in_a_row:
@@ -196,12 +186,11 @@ def dots(
         points = points.encode(measure.channel(alt.X))
         layers.append(points.encode(palette.shape()) if palette else points)
         height = len(levels) * (14 + 9 * max(1, len(in_a_row)))
-        layered = alt.LayerChart(layer=layers, width=480, height=height)
-        charts[source.panel_title(panel, name)] = layered
+        charts[name] = alt.LayerChart(layer=layers, width=480, height=height)
 
     chart = layout.arrange(charts, columns, height=None)
     if differ:
         chart = chart.resolve_scale(color="independent", shape="independent")
     what = f"{source.title(x)} by {source.title(y).lower()}"
     notes = [subtitle, "Dotted line: chance." * bool(chances)]
-    return layout.finish(chart, title, notes, describe(source, what, colour, panel))
+    return layout.finish(chart, title, notes, source.describe(what, colour, panel))

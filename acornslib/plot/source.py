@@ -216,15 +216,22 @@ class Source:
         return rows["chance"].dropna().round(6).unique().tolist() if has_column else []
 
     def panels(self, panel: str | None) -> dict[str, pd.DataFrame]:
+        """Give each panel's rows by its heading, which names the column of a value like A or 20."""
         if panel is None:
             return {"": self.table}
-        labels = np.array([label(value) for value in self.table[panel]])
-        return {name: self.table[labels == name] for name in self.levels(panel)}
-
-    def panel_title(self, panel: str | None, name: str) -> str:
-        """Put the column's title before a value that would say little alone, such as A or 20."""
-        if panel is None:
-            return name
         needs_title = panel in self.titles or panel == "speaker" or is_numeric(self.table[panel])
-        title = self.title(panel)
-        return f"{title}: {name}" if needs_title and not name.startswith(title) else name
+        title, labels = self.title(panel), np.array([label(value) for value in self.table[panel]])
+        panels = {}
+        for name in self.levels(panel):
+            heading = f"{title}: {name}" if needs_title and not name.startswith(title) else name
+            panels[heading] = self.table[labels == name]
+        return panels
+
+    def tooltips(self, *keys: str | None) -> list[alt.Tooltip]:
+        named = [key for key in dict.fromkeys(keys) if key is not None]
+        return [alt.Tooltip(f"{self.field(key)}:N", title=self.title(key)) for key in named]
+
+    def describe(self, what: str, colour: str | None, panel: str | None) -> str:
+        series = f", coloured by {self.title(colour).lower()}" if colour else ""
+        panels = f", in panels by {self.title(panel).lower()}" if panel else ""
+        return f"{what}{series}{panels}."

@@ -43,10 +43,8 @@ def _readout(
         f"{json.dumps(source.title(name))} + ' ' + datum.{source.field(name)}" for name in choices
     ]
     # Rounding the running totals makes the three sum to 100.
-    correct, answered = (
-        "round(100 * datum.correct)",
-        "round(100 * (datum.correct + datum.incorrect))",
-    )
+    correct = "round(100 * datum.correct)"
+    answered = "round(100 * (datum.correct + datum.incorrect))"
     shares = (
         f"'At ' + format(datum.{source.field(x)}, ',') + ': ' + {correct} + '% correct, ' + "
         f"(100 - {answered}) + '% undecided, ' + ({answered} - {correct}) + '% incorrect'"
@@ -100,10 +98,8 @@ def outcomes(
     measure = Measure("outcome_share", "Responses", "%", (0, 1))
     palette = Palette("outcome_name", "Outcome", _OUTCOMES, list(OUTCOME_COLOURS.values()))
     colour = palette.colour(offset=56) if reading else palette.colour()  # room for the readout
-    tips = [
-        alt.Tooltip(f"{source.field(x)}:N", title=source.title(x)),
-        *(alt.Tooltip(f"{name}:Q", title=name.capitalize(), format=".1%") for name in _OUTCOMES),
-    ]
+    shares = [alt.Tooltip(f"{name}:Q", title=name.capitalize(), format=".1%") for name in _OUTCOMES]
+    tips = source.tooltips(x) + shares
 
     charts = {}
     for name, rows in source.panels(panel).items():
@@ -125,8 +121,7 @@ def outcomes(
             *layout.speaker_changes(blocks if is_area else None, axis, source.field(x)),
             *marks,
         ]
-        layered = alt.LayerChart(layer=layers, width=560, height=260)
-        charts[source.panel_title(panel, name)] = layered
+        charts[name] = alt.LayerChart(layer=layers, width=560, height=260)
 
     chart = layout.arrange(charts, columns, height=200)
     chart = chart.add_params(*(each for each, _ in controls + reading))
