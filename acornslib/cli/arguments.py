@@ -22,8 +22,10 @@ def _add_force(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _add_output(parser: argparse.ArgumentParser, *, required: bool = False) -> None:
-    advice = ".csv or .parquet" + ("" if required else "; CSV on stdout if absent")
+def _add_output(
+    parser: argparse.ArgumentParser, kinds: str = ".csv or .parquet", *, required: bool = False
+) -> None:
+    advice = kinds + ("" if required else "; CSV on stdout if absent")
     parser.add_argument("-o", "--output", type=Path, metavar="FILE", required=required, help=advice)
     _add_force(parser)
 
@@ -203,10 +205,7 @@ def _add_book(commands: Any) -> None:
 
     report = _command(commands, "report", "run one chapter into a page that works offline")
     report.add_argument("chapter", help="such as your-infants or crisp-and-fuzzy")
-    report.add_argument(
-        "-o", "--output", type=Path, metavar="FILE", required=True, help=".html, or .ipynb to edit"
-    )
-    _add_force(report)
+    _add_output(report, ".html, or .ipynb to edit", required=True)
     report.add_argument(
         "--settings", type=Path, metavar="FILE", help="the parameters as YAML; --set outweighs them"
     )
@@ -245,15 +244,7 @@ def _add_plot(commands: Any) -> None:
         plot.add_argument(f"--{axis}-limits", nargs=2, metavar=("LOW", "HIGH"), help="its two ends")
     for flag in ("--width", "--height"):
         plot.add_argument(flag, metavar="PX", help="of the whole figure, at 96 to the inch")
-    plot.add_argument(
-        "-o", "--output", type=Path, metavar="FILE", required=True, help=".svg, .png or .pdf"
-    )
-    _add_force(plot)
-
-
-def _add_cache(commands: Any) -> None:
-    cache = _command(commands, "cache", "show the cache's folder and size")
-    cache.add_argument("--clear", action="store_true", help="delete what can be computed again")
+    _add_output(plot, ".svg, .png or .pdf", required=True)
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -262,14 +253,8 @@ def make_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"acornslib {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for add in (
-        _add_book,
-        _add_corpora,
-        _add_running,
-        _add_scoring,
-        _add_gaze,
-        _add_plot,
-        _add_cache,
-    ):
+    for add in (_add_book, _add_corpora, _add_running, _add_scoring, _add_gaze, _add_plot):
         add(commands)
+    cache = _command(commands, "cache", "show the cache's folder and size")
+    cache.add_argument("--clear", action="store_true", help="delete what can be computed again")
     return parser

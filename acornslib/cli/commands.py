@@ -14,7 +14,7 @@ import acornslib
 
 from ..checks import checked, optional, several, text, whole
 from ..errors import InputError, refuse
-from ..experiments.options import NMF, files_in, sort_options
+from ..experiments.options import files_in, sort_options
 from ..files.cache import cache_entries, cache_folder
 from ..files.disk import refuse_overwrites
 from ..files.outputs import refuse_losses, sidecar
@@ -39,12 +39,6 @@ def _settings(arguments: Namespace) -> dict[str, str]:
         if "learner" in values:
             raise InputError("Give --learner or --set learner=, not both.")
         values["learner"] = arguments.learner
-    return values
-
-
-def _assignments(arguments: Namespace) -> dict[str, str]:
-    values = _settings(arguments)
-    sort_options(values)
     return values
 
 
@@ -81,10 +75,10 @@ def _emit(table: pd.DataFrame, arguments: Namespace) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    options = _assignments(arguments)
+    options = _settings(arguments)
     front_end, settings, design = sort_options(options, arguments.condition)
     seed = checked("seed", arguments.seed, whole(0, 2**32))
-    if arguments.save_model and settings.learner != NMF:
+    if arguments.save_model and settings.learner != "nmf":
         raise InputError(f"--save-model can keep NMF, but not the learner {settings.learner}.")
     refuse_overwrites(_outputs(arguments), [arguments.corpus])
     corpus = acornslib.load_corpus(arguments.corpus)
@@ -143,7 +137,8 @@ def sweep(arguments: Namespace) -> int:
 
 
 def scorecard(arguments: Namespace) -> None:
-    options = _assignments(arguments)
+    options = _settings(arguments)
+    sort_options(options)  # before a corpus is read
     judged = arguments.corpus
     if arguments.activations:
         _guard(arguments, arguments.activations)
@@ -240,7 +235,9 @@ def import_(arguments: Namespace) -> None:
 def book(arguments: Namespace) -> None:
     from .._book.build import build
 
-    given = {"corpus": arguments.corpus, "n_seeds": arguments.n_seeds, **_assignments(arguments)}
+    options = _settings(arguments)
+    sort_options(options)  # or --set could replace --corpus
+    given = {"corpus": arguments.corpus, "n_seeds": arguments.n_seeds, **options}
     page = build(arguments.folder, {name: v for name, v in given.items() if v is not None})
     _say(f"The book is at {page.resolve().as_uri()}")
 
