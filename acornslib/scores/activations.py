@@ -150,15 +150,11 @@ def _read_file(path: StrPath) -> pd.DataFrame:
         refuse(table.faults)
 
     def read(column: str) -> pd.Series:
-        if column in ("keyword", "speaker"):
-            return table.keywords(column) if column == "keyword" else table.names(column)
+        if column == "keyword":
+            return table.keywords(column)
         if column in _TEXT:
-            is_name = column not in AS_WRITTEN
-            return (
-                table.names(column, required=False)
-                if is_name
-                else table.text(column, required=False)
-            )
+            as_text = table.text if column in AS_WRITTEN else table.names
+            return as_text(column, required=column == "speaker")
         cells = table.frame[column] if column in activations else table.as_given(column)
         if column in _NUMBERS and cells.dtype.kind not in "iuf":
             table.numbers(column)  # these must be numbers, so that they sort and compare
