@@ -90,7 +90,6 @@ def read_together(
             return None  # the first line does not head every column
         frame = respelt(str(name), below_header(name, grid, wanted), known)
         offsets = np.cumsum([0, *map(len, lines[:-1])]).tolist()
-        starts = [offset + 1 for offset in offsets]
-        stack = Stack(frame, str(name), grid.delimiter, files=names, starts=starts, offsets=offsets)
+        stack = Stack(frame, str(name), grid.delimiter, files=names, offsets=offsets)
         return stack if len(np.unique(stack.file_of())) == len(files) else None
     return None

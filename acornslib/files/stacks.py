@@ -5,7 +5,7 @@ child would otherwise cost several times as much as the same study in one file.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
 
 import numpy as np
@@ -25,13 +25,15 @@ class Stack(Table):
     """Holds the rows of one file or more, numbered on from file to file."""
 
     files: list[str] = field(default_factory=list)
-    starts: list[int] = field(default_factory=list)  # the number here of each file's first row
-    offsets: list[int] = field(default_factory=list)  # by how much its rows' numbers have risen
+    offsets: list[int] = field(
+        default_factory=list
+    )  # by how much each one's row numbers have risen
 
     @classmethod
-    def of(cls, table: Table) -> Self:
-        kept = {name: getattr(table, name) for name in Table.__dataclass_fields__}
-        return cls(**kept, files=[table.source])
+    def of(cls, table: Table, **more: Any) -> Self:
+        """Take a table or another stack. `more` gives the fields of a subclass."""
+        kept = {each.name: getattr(table, each.name) for each in fields(table)}
+        return cls(**{"files": [table.source]} | kept, **more)
 
     def file_of(self, positions: Any = slice(None)) -> np.ndarray:
         """Give the position in `files` of each of some rows."""
@@ -41,7 +43,7 @@ class Stack(Table):
         files = np.zeros(len(rows), np.min_scalar_type(-len(self.files)))
         for at in range(0, len(rows), _ROWS_AT_ONCE):
             some = slice(at, at + _ROWS_AT_ONCE)
-            files[some] = np.searchsorted(self.starts, rows[some], "right") - 1
+            files[some] = np.searchsorted(self.offsets, rows[some]) - 1
         return files
 
     def places(self, positions: Any) -> tuple[np.ndarray, pd.Index]:
@@ -54,7 +56,7 @@ class Stack(Table):
     def fault(self, row: Any, message: str) -> None:
         source = self.source
         if row is not None and len(self.files) > 1:
-            file = np.searchsorted(self.starts, row, "right") - 1
+            file = np.searchsorted(self.offsets, row) - 1
             source, row = self.files[file], row - self.offsets[file]
         Table(self.frame, source, faults=self.faults).fault(row, message)
 
@@ -93,20 +95,18 @@ def stacked(tables: list[Stack]) -> Stack:
     """
     if len(tables) == 1:
         return tables.pop()
-    files, starts, offsets, rows = list[str](), list[int](), list[int](), list[pd.Index]()
+    files, offsets, rows = list[str](), list[int](), list[pd.Index]()
     for table in tables:
         own, last = table.frame.index, rows[-1][-1] if rows else 0
         is_next_piece = files[-1:] == [table.source] and own[0] + offsets[-1] > last
         if not is_next_piece:
             files.append(table.source)
-            starts.append(last + 1)
-            offsets.append(last + 1 - own[0])
+            offsets.append(last)
         rows.append(own + offsets[-1])
     columns: dict[str, Any] = {}
     for table in tables:  # each gives the columns that no earlier one had
         columns |= {name: _joined(tables, name) for name in list(table.frame)}
     frame = pd.DataFrame(columns, rows[0].append(rows[1:]), copy=False)
-    places: dict[str, Any] = {"files": files, "starts": starts, "offsets": offsets}
-    whole = replace(tables[0], frame=frame, source=some_of(files, 2), **places)
+    whole = replace(tables[0], frame=frame, source=some_of(files, 2), files=files, offsets=offsets)
     tables.clear()
     return whole

@@ -121,3 +121,5 @@ def test_a_file_in_pieces_reads_as_a_whole_one_and_keeps_its_row_numbers(monkeyp
     pd.testing.assert_frame_equal(read(rows, **XY), whole)
     with pytest.raises(InputError, match="row 502: lx is 'oops'"):
         read(rows.assign(lx=rows.lx.astype(object).mask(rows.index == 500, "oops")), **XY)
+    with pytest.raises(InputError, match=r"Trial '' \(row 502\)"):  # found after they are joined
+        read(rows.assign(trial=rows.trial.astype(object).mask(rows.index == 500, "")), **XY)

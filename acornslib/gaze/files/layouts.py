@@ -155,7 +155,5 @@ class GazeTable(Stack):
 
 def gaze_table(table: Table, options: SampleOptions, is_file: bool) -> GazeTable:
     """Take a table as one of looks. Its header tells the layout."""
-    stack = table if isinstance(table, Stack) else Stack.of(table)
-    cells = {name: getattr(stack, name) for name in Stack.__dataclass_fields__}
     layout = layout_of(table.frame.columns, options)
-    return GazeTable(**cells, layout=layout, options=options, is_file=is_file)
+    return GazeTable.of(table, layout=layout, options=options, is_file=is_file)
