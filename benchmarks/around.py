@@ -13,7 +13,8 @@ import pandas as pd
 import soundfile
 
 import acornslib
-from acornslib.files.corpora.audio import RATE_HZ, ClipReader
+from acornslib.files.corpora.audio import ClipReader
+from acornslib.model.features import RATE_HZ
 
 from .timing import ACORNS, cost_of, report, side_by_side
 

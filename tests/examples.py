@@ -10,7 +10,6 @@ from praatio import textgrid
 
 from acornslib import load_corpus
 from acornslib.files.corpora.audio import read_each
-from acornslib.files.tables import select
 
 DUTCH = {"bath": "bad", "book": "boek", "bottle": "fles", "car": "auto", "shoe": "schoen"}
 SPEAKERS = {"A": "anna", "B": "bram", "C": "carla"}
@@ -22,7 +21,8 @@ def record_study():
     for folder in ("recordings", "clips"):
         Path(folder).mkdir()
     for s, (voice, speaker) in enumerate(SPEAKERS.items()):
-        rows = select(corpus.utterances, speaker=voice, keyword=list(DUTCH))
+        rows = corpus.utterances[corpus.utterances.keyword.isin(list(DUTCH))]
+        rows = rows[rows.speaker == voice]
         rows = rows.groupby("keyword").sample(10 + 2 * s, random_state=0)[s:]
         audio = dict(read_each([corpus.clips[row] for row in rows.index]))
         clips = [audio[position] for position in range(len(rows))]

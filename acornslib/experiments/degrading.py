@@ -10,9 +10,9 @@ import numpy as np
 from ..checks import checked, number, one_of, optional, refuse_unknown, text, whole
 from ..errors import InputError
 from ..files.cache import digest
-from ..files.corpora.audio import RATE_HZ, read_each
+from ..files.corpora.audio import read_each
 from ..files.corpora.corpus import Corpus
-from ..model.features import level_of
+from ..model.features import RATE_HZ, level_of
 
 VOCODER_HZ = (100, 7000)
 ENVELOPE_HZ = 160

@@ -10,11 +10,11 @@ import pandas as pd
 
 from ..checks import checked, number, optional, several
 from ..errors import InputError, progress
-from ..files.corpora.audio import RATE_HZ, Clip, ClipReader, read_each
+from ..files.corpora.audio import Clip, ClipReader, read_each
 from ..files.corpora.corpus import Corpus
 from ..files.disk import StrPath
 from ..model.codebooks import Codebooks
-from ..model.features import level_of
+from ..model.features import RATE_HZ, level_of
 from ..model.pairs import count_pairs
 from ..model.settings import FrontEnd
 from ..scores.activations import PREFIX

@@ -5,7 +5,6 @@ from typing import Any, NamedTuple, Self
 
 import pandas as pd
 
-from ..files.tables import select
 from ..model.schedule import Blocks
 from ..scores.scoring import judge, tabulate
 
@@ -61,6 +60,6 @@ def summarise(activations: pd.DataFrame, thresholds: Sequence[float] = THRESHOLD
     return Summary(
         keywords.assign(fuzzy_half=halves.mean().to_numpy()),
         tabulate(judged, by[:2], dict.fromkeys([(0.0, 0.0), *pairs])),
-        select(tokens, n_trained=_token_checkpoints(blocks)).reset_index(drop=True),
+        tokens[tokens.n_trained.isin(_token_checkpoints(blocks))].reset_index(drop=True),
         pd.DataFrame({"speaker": blocks.speakers, "end": blocks.ends}),
     ).labelled(condition=activations.condition.iloc[0], seed=activations.seed.iloc[0])

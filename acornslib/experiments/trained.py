@@ -9,10 +9,11 @@ import pandas as pd
 from .. import __version__
 from ..checks import checked, number, optional, whole
 from ..errors import InputError
-from ..files.corpora.audio import RATE_HZ, Clip, ClipReader
+from ..files.corpora.audio import Clip, ClipReader
 from ..files.disk import StrPath, read_bundle, require_version, write_bundle
 from ..files.outputs import refuse_losses
 from ..model.codebooks import Codebooks
+from ..model.features import RATE_HZ
 from ..model.nmf import NMF
 from ..model.pairs import count_pairs
 from ..model.settings import FrontEnd

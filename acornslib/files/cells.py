@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 import pyarrow
 
+from ..checks import words_in
 from ..errors import notify, refuse
 
 MAX_ALIKE = 200  # faults of one kind that are listed; the rest are counted
@@ -62,11 +63,6 @@ def same_name(name: object) -> str:
 def bare(name: object) -> str:
     """Return what `ball`, `ball.` and a full-width `ball` have in common. They may be meant."""
     return unicodedata.normalize("NFKC", fold(name)).strip(string.punctuation + " ")
-
-
-def words_in(cell: str) -> list[str]:
-    """Split a cell of one or more keywords, such as `ball|cow`, and put them in order."""
-    return sorted({word.strip() for word in cell.split("|")} - {""}) if "|" in cell else [cell]
 
 
 def unify(counts: Iterable[tuple[str, int]], what: str) -> dict[str, str]:

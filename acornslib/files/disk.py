@@ -28,10 +28,8 @@ def shipped(*parts: str) -> Path:
 
 
 def is_file(value: Any) -> bool:
-    try:
-        return isinstance(value, str | Path) and Path(value).is_file()
-    except OSError:  # too long to be a file's name
-        return False
+    """Tell whether a value names a file. `Path.is_file` would fail on a long text."""
+    return isinstance(value, str | Path) and os.path.isfile(value)  # noqa: PTH113
 
 
 @contextmanager
@@ -76,16 +74,14 @@ def refuse_overwrites(outputs: Iterable[StrPath], inputs: Iterable[StrPath]) -> 
     sources = {_identity(Path(each)): Path(each) for each in inputs}
     written: set[object] = set()
     for output in map(Path, outputs):
-        lost = [sources[key] for key in [_identity(output)] if key in sources]
-        if output.resolve().is_dir():
-            lost += [
-                each for each in sources.values() if output.resolve() in each.resolve().parents
-            ]
-        if lost:
-            raise InputError(f"Writing {output} would replace {lost[0]}, which is an input.")
-        if _identity(output) in written:
+        identity, place = _identity(output), output.resolve()
+        is_folder = place.is_dir()
+        for key, source in sources.items():
+            if key == identity or (is_folder and place in source.resolve().parents):
+                raise InputError(f"Writing {output} would replace {source}, which is an input.")
+        if identity in written:
             raise InputError(f"Writing {output} would replace another output of this command.")
-        written.add(_identity(output))
+        written.add(identity)
 
 
 def write_json(path: StrPath, content: Any) -> None:

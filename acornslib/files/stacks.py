@@ -33,7 +33,8 @@ class Stack(Table):
     def of(cls, table: Table, **more: Any) -> Self:
         """Take a table or another stack. `more` gives the fields of a subclass."""
         kept = {each.name: getattr(table, each.name) for each in fields(table)}
-        return cls(**{"files": [table.source]} | kept, **more)
+        kept.setdefault("files", [table.source])
+        return cls(**kept, **more)
 
     def file_of(self, positions: Any = slice(None)) -> np.ndarray:
         """Give the position in `files` of each of some rows."""

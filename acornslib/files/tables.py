@@ -12,7 +12,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from ..errors import InputError, notify, refuse, suggest
@@ -218,14 +217,6 @@ def write_table(frame: pd.DataFrame, path: StrPath, *, force: bool = False) -> N
             about[CHECKSUM] = checksum_of(partial)
             text = json.dumps(about, indent=1, ensure_ascii=False) + "\n"
             write_sealed(sidecar(path), text.encode())
-
-
-def select(table: pd.DataFrame, **labels: Any) -> pd.DataFrame:
-    """Keep the rows whose columns have the given value, or one of the given list."""
-    keep = np.ones(len(table), bool)
-    for column, value in labels.items():
-        keep &= table[column].isin(value if isinstance(value, list | tuple) else [value]).to_numpy()
-    return table[keep]
 
 
 def column_names(table: pd.DataFrame, names: str | Iterable[str]) -> list[str]:

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from ..checks import words_in
 from ..errors import InputError, notify, refuse, suggest
-from ..files.cells import AS_WRITTEN, Table, clean, fold, words_in
+from ..files.cells import AS_WRITTEN, Table, clean, fold
 from ..files.disk import StrPath, expanded
 from ..files.names import stacked, tidied
 from ..files.tables import read_table

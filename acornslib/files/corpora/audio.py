@@ -2,16 +2,17 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 import soxr
 
 from ...errors import InputError
+from ...model.features import RATE_HZ
 from .recording import Recording, ffmpeg_command
 
-RATE_HZ = 16_000
 MAX_CLIP_S = 120
 MIN_CLIP_S = 0.07  # one pair of frames at the default front end's longest lag
 OVERRUN_S = 0.05
@@ -79,14 +80,11 @@ def read_each(clips: Sequence[Clip | np.ndarray]) -> Iterator[tuple[int, np.ndar
             yield position, reader.read(clips[position])
 
 
-class ClipReader:
+class ClipReader(AbstractContextManager["ClipReader"]):
     """Reads clips, and keeps a file open for the next clip of it."""
 
     def __init__(self) -> None:
         self._recording: Recording | None = None
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         if self._recording is not None:

@@ -9,10 +9,11 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from ...checks import words_in
 from ...errors import InputError, suggest
+from ...model.features import RATE_HZ
 from ..cache import digest
-from ..cells import words_in
-from .audio import RATE_HZ, Clip, ClipReader
+from .audio import Clip, ClipReader
 
 CORE = ["utterance", "speaker", "keyword", "split"]
 SPLITS = ["train", "test", "probe"]
@@ -123,11 +124,7 @@ def positions_of(rows: Any, n: int, name: str) -> np.ndarray:
 
 def each_word(keywords: pd.Series) -> pd.Series:
     """Give a row to each keyword of each utterance, under the utterance's index."""
-    return (
-        keywords.map(words_in).explode()
-        if keywords.str.contains("|", regex=False).any()
-        else keywords
-    )
+    return keywords.map(words_in).explode()
 
 
 def draw_split(utterances: pd.DataFrame, test_share: float = TEST_SHARE) -> pd.Series:

@@ -47,7 +47,6 @@ def _unpack(names: list[str], folder: Path) -> None:
         if not local_copy(ARCHIVE):
             path.unlink()  # so that the next run downloads it again
         raise InputError(f"{path} lacks the expected recordings. Get it again from {ARCHIVE.url}")
-    folder.mkdir(parents=True, exist_ok=True)
     for name, recording in zip(names, recordings, strict=True):
         with replacing(folder / name, durable=False) as partial:
             partial.write_bytes(recording)

@@ -100,20 +100,14 @@ class Recording:
         self.rate, self.n_frames = self._file.samplerate, self._file.frames
         self._position = 0  # the next frame to decode
         self._last = np.zeros((0, self._file.channels), np.float32)  # the frames just before it
-        try:
-            self._check()
-        except InputError:
-            self.close()
-            raise
-
-    def _check(self) -> None:
-        name = self.path.name
         if _is_cut_off(self._file):
-            raise InputError(f"{name} is cut off: it is shorter than it says. Copy it again.")
-        if _goes_on(self.path, self._file):
+            self.close()
+            raise InputError(f"{path.name} is cut off: it is shorter than it says. Copy it again.")
+        if _goes_on(path, self._file):
+            self.close()
             raise InputError(
-                f"the header of {name} does not give its true length, as when a file is written "
-                f"to a pipe or joined to another. Convert it: {ffmpeg_command(self.path)}"
+                f"the header of {path.name} does not give its true length, as when a file is "
+                f"written to a pipe or joined to another. Convert it: {ffmpeg_command(path)}"
             )
 
     def close(self) -> None:
