@@ -68,7 +68,7 @@ def _code_of(thing: Any) -> list[str]:
     return []
 
 
-def _constants_of(kind: type) -> dict[str, Any]:
+def constants_of(kind: type) -> dict[str, Any]:
     """Return a class's attributes that are neither code nor Python's own."""
     members = vars(kind).items()
     return {name: x for name, x in members if name[:2] != "__" and not hasattr(x, "__get__")}
@@ -84,7 +84,7 @@ def fingerprint(source: Any) -> str:
     if isinstance(made, NMF):  # its equations and constants may come from any class of the user's
         classes = [each for each in type(made).__mro__ if each not in NMF.__mro__]
         defining += classes
-        state = [state, *map(_constants_of, classes)]
+        state = [state, *map(constants_of, classes)]
     with blamed_on(name_of(source), "to be stored, as a sweep needs"):
         state_digest = joblib.hash(state)
     return digest(name_of(source), state_digest, [_code_of(each) for each in defining])

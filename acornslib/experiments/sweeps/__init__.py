@@ -14,10 +14,9 @@ from ...errors import InputError, notify, progress
 from ...files.cache import digest, source_digest
 from ...files.corpora import load_corpus
 from ...files.disk import StrPath, refuse_overwrites
+from ...model.settings import FrontEnd
 from ..encoding import encode
 from ..learners.choice import Choice
-from ..learners.sources import fingerprint
-from ..options import NMF, FrontEnd
 from ..speech import Speech
 from .cluster import on_cluster
 from .folder import Folder, runs_table
@@ -39,7 +38,7 @@ class _Plan:
         if isinstance(learner, str | list | tuple):
             spec, learner = with_learners(spec, learner), None
         elif learner is not None:
-            with_learners(spec, NMF)  # refuses a spec that names learners too
+            with_learners(spec, "nmf")  # refuses a spec that names learners too
         self.spec, self.learner, self.n_jobs, self.scheduler = spec, learner, n_jobs, scheduler
         self.corpora = {source: load_corpus(source) for source in spec.corpus}
         digests = {f"the corpus {c.name}": c.digest for c in self.corpora.values()}
@@ -55,8 +54,7 @@ class _Plan:
             self.n_runs += 1
             choice = Choice.of(run.options.settings, learner)
             if choice.is_own and choice.name not in self.own:
-                source = choice.source
-                self.own[choice.name] = Own(source, fingerprint(source), str(Path.cwd()))
+                self.own[choice.name] = Own.of(choice.source)
         self.identity["learners"] = {name: own.fingerprint for name, own in self.own.items()}
         self.identity["code"] = _installed_code()
 

@@ -35,7 +35,7 @@ class Control(NamedTuple):
 
 def _perform_if_alike(task: Task, speech: Speech, control: Control) -> Outcome:
     if control.key not in _differences:
-        repeat = perform(control.task, control.speech, single_thread=True)
+        repeat = perform(control.task, control.speech, is_worker=True)
         _differences[control.key] = difference(control.outcome, repeat)
     if found := _differences[control.key]:
         return Outcome(
@@ -44,7 +44,7 @@ def _perform_if_alike(task: Task, speech: Speech, control: Control) -> Outcome:
             f"repeats run {control.task.run.number}, {found}. Install the same code and libraries "
             "on both, and start the worker again. A learner of your own must take the run's seed.",
         )
-    return perform(task, speech, single_thread=True)
+    return perform(task, speech, is_worker=True)
 
 
 def _same(value: Any) -> Any:
@@ -99,7 +99,7 @@ class _Cluster:
             for task, _ in group:
                 learner = task.run.varied.get("learner")
                 if learner not in self.controls:
-                    yield (outcome := perform(task, speech, single_thread=False))
+                    yield (outcome := perform(task, speech, is_worker=False))
                     if not outcome.error:
                         control = Control(uuid.uuid4().hex, task, speech, outcome)
                         self.controls[learner] = self._hold(control)

@@ -8,21 +8,32 @@ import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple, Self
 
 import joblib
 import numba
 import pandas as pd
 import psutil
 
-from ...errors import InputError
+from ...errors import InputError, refuse
 from ...files.cache import source_digest
 from ...files.plugins import look_in
-from ..learners.sources import fingerprint
+from ..learners.sources import constants_of, fingerprint, fresh
 from ..run import run_experiment
 from ..speech import Speech
 from ..summary import Summary, summarise
 from .spec import Run
+
+
+def _imported_constants(learner: Any) -> dict[str, str | None]:
+    """Fingerprint each constant of a learner's classes. A notebook's classes travel whole."""
+    found = {}
+    for kind in (each for each in type(fresh(learner, 0)).__mro__ if each.__module__ != "__main__"):
+        for name, value in constants_of(kind).items():
+            with suppress(Exception):  # not all can be pickled, such as an abstract class's state
+                found[f"{kind.__name__}.{name}"] = joblib.hash(value)
+    return found
 
 
 class Own(NamedTuple):
@@ -30,7 +41,29 @@ class Own(NamedTuple):
 
     learner: Any
     fingerprint: str
+    constants: dict[str, str | None]
     folder: str
+
+    @classmethod
+    def of(cls, learner: Any) -> Self:
+        return cls(learner, fingerprint(learner), _imported_constants(learner), str(Path.cwd()))
+
+    def refuse_other_version(self, is_worker: bool) -> None:
+        """Stop unless this process has the same learner. A worker imports its classes anew."""
+        if isinstance(self.learner, str):  # an object came with the task
+            look_in(self.folder)
+            if fingerprint(self.learner) != self.fingerprint:
+                raise InputError(
+                    f"A worker has another version of the learner {self.learner}. If you have "
+                    "edited it, start Python again."
+                )
+        if is_worker:
+            differing = self.constants.items() ^ _imported_constants(self.learner).items()
+            refuse(
+                f"A worker imports another value of {name}. Set it on the learner and not on its "
+                "class, or write it in the class's file and start Python again."
+                for name in sorted(dict(differing))
+            )
 
 
 class Task(NamedTuple):
@@ -52,19 +85,14 @@ def worker_source() -> str:
     return source_digest(__file__)
 
 
-def perform(task: Task, speech: Speech, single_thread: bool) -> Outcome:
+def perform(task: Task, speech: Speech, is_worker: bool) -> Outcome:
     run, own = task.run, task.own
     try:
         if task.source != worker_source():
             raise InputError("A worker has another version of acornslib. Install the same on all.")
-        if own and isinstance(own.learner, str):  # an object came with the task
-            look_in(own.folder)
-            if fingerprint(own.learner) != own.fingerprint:
-                raise InputError(
-                    f"A worker has another version of the learner {own.learner}. If you have "
-                    "edited it, start Python again."
-                )
-        if single_thread:
+        if own:
+            own.refuse_other_version(is_worker)
+        if is_worker:
             numba.set_num_threads(1)
         activations = run_experiment(
             speech,
