@@ -52,16 +52,13 @@ def _put_the_answer_first(_: Any, doctree: Any) -> None:
         doctree.next_node(nodes.section).insert(1, answer)
 
 
-def _add_templates(_: Any, config: Any) -> None:
+def _add_files(app: Any, config: Any) -> None:
     config.templates_path.append(str(STATIC.parent / "templates"))
-
-
-def _add_static_files(app: Any) -> None:
-    app.config.html_static_path.append(str(STATIC))
+    config.html_static_path.append(str(STATIC))
+    config.html_search_scorer = str(STATIC.parent / "scorer.js")
     bundle = Path(app.outdir, "_static", "vega-bundle.js")
     bundle.parent.mkdir(parents=True, exist_ok=True)
     bundle.write_text(vega_script(), "utf-8")
-    app.config.html_search_scorer = str(STATIC.parent / "scorer.js")
 
 
 def _load_scripts(app: Any, page: str, template: str, context: dict[str, Any], _: Any) -> None:
@@ -94,11 +91,10 @@ def setup(app: Any) -> dict[str, bool]:
     app.add_css_file("book.css")
     app.add_js_file("memory.js", loading_method="defer")
     app.add_js_file("page.js", loading_method="defer")
-    app.connect("config-inited", _add_templates)
+    app.connect("config-inited", _add_files)
     app.connect("doctree-read", _put_the_answer_first)
     app.connect("doctree-read", index_terms)
     app.connect("doctree-resolved", link_first_uses)
-    app.connect("builder-inited", _add_static_files)
     app.connect("html-page-context", _load_scripts, priority=900)
     app.connect("autodoc-process-docstring", _document_options)
     app.connect("autodoc-process-signature", _hide_option_signature)

@@ -14,7 +14,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from .. import checks
-from ..errors import InputError, refuse, suggest
+from ..errors import InputError, refuse
 from ..experiments.options import OPTIONS
 from ..files.disk import is_file, shipped
 
@@ -190,8 +190,7 @@ def read_parameters(
         # A reader's cell may lack the mark: its options still count.
         at_hand = [name for name in [*takes, "options"] if name in namespace]
         declared = dict.fromkeys(at_hand, Declaration("object", True)) | declared
-    known = [*declared, *takes]
-    refuse(f"There is no parameter {n!r}. {suggest(n, known)}" for n in injected if n not in known)
+    checks.refuse_unknown(injected, [*declared, *takes])
     refuse(
         f"{name} was withheld from this notebook. Put its value in place of the three dots."
         for name in injected

@@ -4,7 +4,6 @@ Each chart is compiled Vega, a PNG and its alt text. Altair's own renderer needs
 """
 
 import io
-import itertools
 import json
 import re
 from typing import Any
@@ -39,12 +38,10 @@ def _as_csv(dataset: dict[str, Any]) -> None:
 
 def _with_stable_names(spec: dict[str, Any]) -> dict[str, Any]:
     """Number the datasets and views. Altair names them by a hash of the unrounded data."""
-    numbers, names = itertools.count(), dict[str, int]()
+    numbers: dict[str, int] = {}
 
     def rename(match: re.Match[str]) -> str:
-        if match[0] not in names:
-            names[match[0]] = next(numbers)
-        return f"{match[1]}{names[match[0]]}"
+        return f"{match[1]}{numbers.setdefault(match[0], len(numbers))}"
 
     return json.loads(re.sub(r"\b(data-|view_)[0-9a-f]{16,}", rename, json.dumps(spec)))
 

@@ -94,8 +94,8 @@ def upstream_chapters(chapter: str) -> list[str]:
     return sorted({name.partition("/")[0] for name in _inputs(chapter, "upstream")})
 
 
-def _why_to_remake(chapter: str) -> str:
-    """Say why a chapter's tables must be made again, if checking a sample would not do."""
+def why_outdated(chapter: str) -> str:
+    """Say why a chapter's stored tables may not be served. The text is empty if they may."""
     record = record_of(chapter)
     if record["format_version"] == 1:
         return "their record does not say which code computed them"
@@ -107,16 +107,8 @@ def _why_to_remake(chapter: str) -> str:
     for name, recorded in _inputs(chapter, "upstream").items():
         if not table_file(name).is_file() or file_digest(table_file(name)) != recorded:
             return f"the table {name}, which they were made from, has changed"
-    return ""
-
-
-def why_outdated(chapter: str) -> str:
-    """Say why a chapter's stored tables may not be served. The text is empty if they may."""
-    if why := _why_to_remake(chapter):
-        return why
-    library = record_of(chapter)["library"]
-    if library_digest(library["names"]) != library["checked_with"]:
-        return CODE_CHANGED
+    if library_digest(record["library"]["names"]) != record["library"]["checked_with"]:
+        return CODE_CHANGED  # after the others, since a sample can settle this one alone
     return next(filter(None, map(why_outdated, upstream_chapters(chapter))), "")
 
 

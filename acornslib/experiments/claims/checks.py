@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -133,30 +133,22 @@ Test = Callable[[Evidence], Sequence[Check]]
 
 
 class Claim(NamedTuple):
+    test: Test
     where: str  # M: the paper on measuring; T: the paper on thresholds; then the section
     text: str
-    status: str  # for calibrated NMF. "fitted" and "arithmetic" claims stay out of the tally
-    leans_on_fit: bool  # its level follows the fitted test_iterations
-    met_by_chance: bool  # by random answers, bold or timid. It too stays out of the tally
-    test: Test
+    status: str = "empirical"  # for calibrated NMF. The tally omits "fitted" and "arithmetic"
+    leans_on_fit: bool = False  # its level follows the fitted test_iterations
+    met_by_chance: bool = False  # by random answers, bold or timid. The tally omits it too
 
 
 CLAIMS: dict[int, Claim] = {}
 
 
-def claim(
-    number: int,
-    where: str,
-    text: str,
-    *,
-    status: str = "empirical",
-    leans_on_fit: bool = False,
-    met_by_chance: bool = False,
-) -> Callable[[Test], Test]:
-    """Register a function as the test of a claim."""
+def claim(number: int, where: str, text: str, **marks: Any) -> Callable[[Test], Test]:
+    """Register a function as the test of a claim. `marks` are the other fields of `Claim`."""
 
     def register(test: Test) -> Test:
-        CLAIMS[number] = Claim(where, text, status, leans_on_fit, met_by_chance, test)
+        CLAIMS[number] = Claim(test, where, text, **marks)
         return test
 
     return register

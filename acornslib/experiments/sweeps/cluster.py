@@ -47,10 +47,6 @@ def _perform_if_alike(task: Task, speech: Speech, control: Control) -> Outcome:
     return perform(task, speech, is_worker=True)
 
 
-def _same(value: Any) -> Any:
-    return value
-
-
 class _Cluster:
     """Keeps track of the runs that are in flight on one scheduler."""
 
@@ -63,7 +59,7 @@ class _Cluster:
 
     def _hold(self, value: Any) -> Any:
         """Send a value as a task. Unlike scattered data, that outlives the workers that have it."""
-        return self.client.submit(functools.partial(_same, value), pure=False)
+        return self.client.submit(lambda: value, pure=False)
 
     def _n_threads(self) -> int:
         """Ask the scheduler for the workers' threads, and tell the user when there are none."""

@@ -27,7 +27,6 @@ class Run(NamedTuple):
     corpus: str
     setting: int  # numbers the combinations of `varied`
     varied: dict[str, Any]
-    condition: str
     seed: int
     options: Options
 
@@ -152,7 +151,7 @@ class Spec(Checked):
                 for condition in self.condition:
                     options = sort_options({**self.set, **varied}, condition)
                     for seed in self.seeds or range(self.n_seeds or 1):
-                        yield Run(next(number), corpus, setting, varied, condition, seed, options)
+                        yield Run(next(number), corpus, setting, varied, seed, options)
 
 
 def with_learners(spec: Spec, names: Any) -> Spec:
