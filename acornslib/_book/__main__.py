@@ -13,8 +13,8 @@ from .results import fixed_arithmetic, remake, storing_chapters
 
 def remake_labels() -> None:
     from ..experiments.encoding import label_audio
-    from ..experiments.options import FrontEnd
     from ..files.corpora import synthetic
+    from ..model.settings import FrontEnd
 
     write_bundle(synthetic.LABELS, label_audio(synthetic.load(), FrontEnd(), None), compress=True)
 
