@@ -12,8 +12,6 @@ from ..model import settings
 from ..model.settings import FrontEnd
 from .readings import Settings
 
-NMF = "nmf"
-
 
 def _is_table(value: Any) -> bool:
     return isinstance(value, str | Path) and str(value).lower().endswith(TABLE_SUFFIXES)
