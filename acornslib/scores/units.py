@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from ..checks import checked, flag, optional
@@ -15,8 +14,6 @@ from ..files.tables import column_names
 
 LEAST_PAIRED = 0.8  # if this share of the units has both levels, a design is clearly paired
 MOST_UNPAIRED = 0.2  # if a smaller share has, it is unpaired
-NO_SPREAD = 1e-9  # a standard deviation below this share of the values is rounding
-LEAST_GROUP = 5  # a smaller group cannot be tested against one of over twice its size
 TWO = range(2, 3)
 MOST_LEVELS = 6
 
@@ -25,11 +22,6 @@ Over = str | Sequence[str] | None
 
 def _is_blank(cells: pd.Series) -> pd.Series:
     return cells.isna() | (cells == "")
-
-
-def _or_unnamed(cells: pd.Series) -> pd.Series:
-    is_blank = _is_blank(cells)
-    return cells.astype(str).mask(is_blank, "unnamed") if is_blank.any() else cells
 
 
 def find_columns(table: pd.DataFrame, names: str | Sequence[str]) -> list[str]:
@@ -56,7 +48,8 @@ def with_units(table: pd.DataFrame, over: Over, *others: str) -> tuple[pd.DataFr
             over = "participant"
         has_labs = "dataset" in table and not _is_blank(table.dataset).all()
         if has_labs and over == "child" and "dataset" not in others:  # they share no children
-            table = table.assign(dataset=_or_unnamed(table.dataset))
+            if (is_blank := _is_blank(table.dataset)).any():
+                table = table.assign(dataset=table.dataset.astype(str).mask(is_blank, "unnamed"))
             over = ["dataset", "child"]
     if over == "participant" and "seed" in table and not find_column(table, "participant"):
         raise InputError("There is no participant. For a model: --unit seed, or over='seed'.")
@@ -192,12 +185,6 @@ def sides_of(
     return Sides(first.drop(both), second.drop(both), "Welch", both)
 
 
-def is_lopsided(n_first: int, n_second: int) -> bool:
-    """Tell whether Welch's test would err too often: a very small group, beside a larger one."""
-    fewer, more = sorted([n_first, n_second])
-    return fewer < LEAST_GROUP and more > 2 * fewer
-
-
 def notify_of_left_out(tests: Sequence[Sides], between: str) -> None:
     def left_out(test: str) -> list[str]:
         units = dict.fromkeys(x for each in tests if each.test == test for x in each.left_out)
@@ -234,7 +221,3 @@ def notify_of_shared_names(table: pd.DataFrame, between: str, over: list[str]) -
         )
     if "child" in over and (n_visits := n_apart(table, between, over, "participant")):
         notify(f"For {n_visits:,} children, the two levels of {between} are different visits.")
-
-
-def varies(*groups: np.ndarray) -> bool:
-    return any(each.std(ddof=1) > NO_SPREAD * max(1e-3, abs(each).max()) for each in groups)

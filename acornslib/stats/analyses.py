@@ -24,7 +24,7 @@ from ..scores.units import (
     with_levels,
     with_units,
 )
-from .means import NO_DESIGN, contrast, holm, mean_ci, refuse_clashes
+from .means import NO_DESIGN, contrast, mean_ci, refuse_clashes, with_verdicts
 from .wording import FOR_THESE_WORDS
 
 OF_WORDS = ["n_words", "t_words", "df_words", "p_words"]
@@ -83,17 +83,14 @@ def _over_words(scores: pd.DataFrame, value: str, by: list[str], **design: Any) 
     words = words.assign(is_shared=words.duplicated([*by, "(word)"], keep=False))
     words = words.drop_duplicates([*by, "(word)"])
     groups = words.groupby(by or np.zeros(len(words)), dropna=False, observed=True)
+    words["(n)"] = groups.is_shared.transform("size")  # a word of both levels counts once
     differing = words[groups.is_shared.transform("mean") < LEAST_PAIRED]
-    rows = rows.merge(differing[[*by, "(word)"]])
+    rows = rows.merge(differing[[*by, "(word)", "(n)"]])
     if rows[between].nunique() < 2:
         return scores[by].head(0).assign(**dict.fromkeys(OF_WORDS, np.nan))
-    tests = contrast(rows, value, by=by, over="(word)", paired=False, describe=True, **design)
-    if by:  # a word of both levels counts once
-        counts = differing.groupby(by, dropna=False, observed=True).size().reset_index(name="n")
-        tests = tests.drop(columns="n").merge(counts, on=by)
-    else:
-        tests = tests.assign(n=len(differing))
-    return tests[[*by, "n", "t", "df", "p"]].set_axis([*by, *OF_WORDS], axis=1)
+    keys = [*by, "(n)"]
+    tests = contrast(rows, value, by=keys, over="(word)", paired=False, describe=True, **design)
+    return tests[[*keys, "t", "df", "p"]].set_axis([*by, *OF_WORDS], axis=1)
 
 
 def _pairwise(
@@ -110,22 +107,12 @@ def _pairwise(
         yield tests.assign(**dict(zip(OF_LEVELS, pair, strict=True)))
 
 
-def _with_verdicts(tests: pd.DataFrame, by: list[str], alpha: float) -> pd.DataFrame:
-    """Correct each group's tests for their number, and say what each may be called."""
-    families = tests.groupby(by or np.zeros(len(tests)), dropna=False, observed=True).ngroup()
-
-    def adjusted(p_values: pd.Series) -> pd.Series:
-        return p_values if families.is_unique else p_values.groupby(families).transform(holm)
-
-    p_holm = adjusted(tests.p)
+def _judged(tests: pd.DataFrame, alpha: float, by: list[str]) -> pd.DataFrame:
+    """Give the verdicts. An effect that the test over words does not find is for these words."""
     agreeing = tests.p_words.where(tests.t_words * tests.t > 0, 1).where(tests.n_words.notna(), 0)
-    outcomes = {
-        "no test": p_holm.isna(),
-        "significant": adjusted(np.maximum(tests.p, agreeing)) < alpha,
-        FOR_THESE_WORDS: p_holm < alpha,
-    }
-    verdicts = np.select(list(outcomes.values()), list(outcomes), "not significant")
-    return tests.assign(p_holm=p_holm, verdict=verdicts)
+    by_both = with_verdicts(tests.assign(p=np.maximum(tests.p, agreeing)), alpha, by).verdict
+    tests = with_verdicts(tests, alpha, by)
+    return tests.assign(verdict=by_both.where(by_both == tests.verdict, FOR_THESE_WORDS))
 
 
 def compare(
@@ -223,7 +210,7 @@ def compare(
         else:
             tests = contrast(scores, value, by=groups, over=over, chance=chance, describe=True)
             tests[[*OF_WORDS, *OF_LEVELS]] = np.nan
-        tests = _with_verdicts(tests, by, alpha).assign(rule=name)
+        tests = _judged(tests, alpha, by).assign(rule=name)
         each.append(tests.assign(verdict="check") if name in further_rules else tests)
     table = pd.concat(each).sort_values(groups, kind="stable").reset_index(drop=True)
     first = [*groups, "rule", "n"]
@@ -235,8 +222,7 @@ def _scores_in_time(
 ) -> pd.DataFrame:
     if "time_ms" not in activations:
         raise InputError("There is no column time_ms. Give read_gaze a bin_ms, as in bin_ms=100.")
-    scores = score(activations, by=[*by, "time_ms", *over], **thresholds)
-    return scores.drop(columns="n")
+    return score(activations, by=[*by, "time_ms", *over], **thresholds)
 
 
 def time_course(

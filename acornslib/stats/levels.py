@@ -8,16 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy.stats import pearsonr
 
-from ..scores.units import NO_SPREAD
-from .means import contrast, holm
+from .means import NO_SPREAD, contrast, with_verdicts
 
 _LEAST_CORRELATED = 4  # units; fewer give no interval
-
-
-def _judged(tests: pd.DataFrame, alpha: float) -> pd.DataFrame:
-    p_holm = holm(tests.p.astype(float))
-    outcomes = [p_holm.isna(), p_holm < alpha], ["no test", "significant"]
-    return tests.assign(p_holm=p_holm, verdict=np.select(*outcomes, "not significant"))
 
 
 def describe(rows: pd.DataFrame, measure: str, chance: Any, alpha: float) -> pd.DataFrame:
@@ -37,7 +30,8 @@ def describe(rows: pd.DataFrame, measure: str, chance: Any, alpha: float) -> pd.
         n_trials=means.condition.map(rows.groupby("condition")[measure].count()),
         chance=np.mean(chance) if np.std(chance) < NO_SPREAD else np.nan,
     )
-    return _judged(means.join(tests[["difference", "t", "df", "p", "d"]]).query("n > 0"), alpha)
+    means = means.join(tests[["difference", "t", "df", "p", "d"]])
+    return with_verdicts(means.query("n > 0"), alpha)
 
 
 def correlate(
@@ -54,4 +48,4 @@ def correlate(
                 numbers = [fit.statistic, *fit.confidence_interval(), fit.pvalue]
             fits.append([x, y, condition, len(both), *numbers])
     columns = ["x", "y", "condition", "n", "r", "low", "high", "p"]
-    return _judged(pd.DataFrame(fits, columns=columns), alpha)
+    return with_verdicts(pd.DataFrame(fits, columns=columns), alpha)

@@ -11,20 +11,18 @@ from ..checks import checked, number, optional
 from ..errors import InputError, notify, refuse
 from ..files.tables import column_names, require_numbers
 from ..scores.units import (
-    LEAST_GROUP,
-    NO_SPREAD,
     Over,
     Sides,
-    is_lopsided,
     notify_of_left_out,
     notify_of_shared_names,
     require_units,
     sides_of,
-    varies,
     with_levels,
     with_units,
 )
 
+NO_SPREAD = 1e-9  # a standard deviation below this share of the values is rounding
+_LEAST_GROUP = 5  # a smaller group cannot be tested against one of over twice its size
 NO_DESIGN = "Give between and levels, to compare two conditions; or else chance."
 _CONTRAST = ["difference", "low", "high", "t", "p", "d", "n", "test", "n_left_out"]
 _DESCRIPTION = ["df", "mean_first", "sd_first", "mean_second", "sd_second"]
@@ -89,20 +87,39 @@ def mean_ci(
     return means.reset_index(drop=not by)
 
 
-def holm(p_values: pd.Series) -> pd.Series:
-    """Adjust a family's p values by Holm's method. A test that did not run is no member.
+def _holm(p_values: pd.Series, families: pd.Series) -> pd.Series:
+    """Adjust each family's p values by Holm's method. A test that did not run is no member.
 
-    >>> holm(pd.Series([0.04, 0.01, None, 0.03])).tolist()
-    [0.06, 0.03, nan, 0.06]
+    >>> _holm(pd.Series([0.04, 0.01, None, 0.03, 0.02]), pd.Series(list("aaaab"))).tolist()
+    [0.06, 0.03, nan, 0.06, 0.02]
     """
     rising = p_values.dropna().sort_values(kind="stable")
-    adjusted = (rising * np.arange(len(rising), 0, -1)).cummax()
+    n_left = rising.groupby(families).cumcount(ascending=False) + 1
+    adjusted = (rising * n_left).groupby(families).cummax()
     return np.minimum(adjusted, 1).reindex(p_values.index)
+
+
+def with_verdicts(tests: pd.DataFrame, alpha: float, by: Sequence[str] = ()) -> pd.DataFrame:
+    """Correct each group's tests for their number, and say what each may be called."""
+    families = tests.groupby(list(by) or np.zeros(len(tests)), dropna=False, observed=True).ngroup()
+    p_holm = _holm(tests.p.astype(float), families)
+    outcomes = [p_holm.isna(), p_holm < alpha], ["no test", "significant"]
+    return tests.assign(p_holm=p_holm, verdict=np.select(*outcomes, "not significant"))
 
 
 def _mean_and_sd(values: np.ndarray) -> list[float]:
     n = len(values)
     return [values.mean() if n else np.nan, values.std(ddof=1) if n > 1 else np.nan]
+
+
+def _is_lopsided(n_first: int, n_second: int) -> bool:
+    """Tell whether Welch's test would err too often: a very small group, beside a larger one."""
+    fewer, more = sorted([n_first, n_second])
+    return fewer < _LEAST_GROUP and more > 2 * fewer
+
+
+def _varies(*groups: np.ndarray) -> bool:
+    return any(each.std(ddof=1) > NO_SPREAD * max(1e-3, abs(each).max()) for each in groups)
 
 
 def _compare(sides: Sides, level: float) -> list[Any]:
@@ -111,7 +128,7 @@ def _compare(sides: Sides, level: float) -> list[Any]:
     groups = [first, second] if sides.test == "Welch" else [first - second]
     sizes, means = np.array([len(x) for x in groups]), _mean_and_sd(first) + _mean_and_sd(second)
     difference, design = means[0] - means[2], [int(sizes.sum()), sides.test, len(sides.left_out)]
-    if sizes.min() < 2 or is_lopsided(len(first), len(second)) or not varies(*groups):
+    if sizes.min() < 2 or _is_lopsided(len(first), len(second)) or not _varies(*groups):
         return [difference, *[np.nan] * 5, *design, np.nan, *means]
     variances = np.array([each.var(ddof=1) for each in groups])
     errors = variances / sizes  # each group's squared standard error
@@ -125,10 +142,10 @@ def _compare(sides: Sides, level: float) -> list[Any]:
 
 def _notify_of_small_groups(tests: Sequence[Sides]) -> None:
     sizes = sorted(sorted([len(each.first), len(each.second)]) for each in tests)
-    if lopsided := [pair for pair in sizes if pair[0] and is_lopsided(*pair)]:
+    if lopsided := [pair for pair in sizes if pair[0] and _is_lopsided(*pair)]:
         notify(
             f"A group of {lopsided[0][0]} is too small to test against one of {lopsided[0][1]:,}, "
-            f"so there is a difference and no p. Welch's test errs too often under {LEAST_GROUP}."
+            f"so there is a difference and no p. Welch's test errs too often under {_LEAST_GROUP}."
         )
 
 
