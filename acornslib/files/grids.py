@@ -13,7 +13,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 import pyarrow
-from bs4 import UnicodeDammit
 from pyarrow import csv as arrow_csv
 
 from ..errors import InputError, notify
@@ -46,6 +45,8 @@ def as_utf8(path: Path, max_bytes: int, is_private: bool = False) -> bytes:
 
 def decoded(path: Path, data: bytes, is_private: bool = False) -> bytes:
     """Give text as UTF-8. A notice quotes nothing from a file that `is_private`."""
+    from bs4 import UnicodeDammit  # slow to import
+
     # A byte-order mark decides, or else the first encoding that fits. charset_normalizer goes by
     # statistics, and takes short UTF-8 files with phonetic symbols for Windows-1252.
     found = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])

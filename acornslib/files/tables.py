@@ -15,6 +15,7 @@ from typing import Any
 import pandas as pd
 
 from ..errors import InputError, notify, refuse, suggest
+from . import grids, workbooks
 from .cells import UNREADABLE, Table
 from .disk import StrPath, replacing, require_version
 from .headers import below_header, header_key, respelt
@@ -50,11 +51,9 @@ def _read_frame(
     if suffix == ".parquet":
         return *_read_parquet(path), ""
     if suffix in (".rda", ".rdata", ".rds"):
-        from .r_files import read_r  # as below, its libraries are slow to import
+        from .r_files import read_r  # its library is slow to import
 
         return read_r(path), {}, ""
-    from . import grids, workbooks
-
     if suffix in (".xlsx", ".xls") and grids.is_workbook(path):  # some programs call text .xls
         grid = workbooks.read_sheets(path, wanted)
     else:

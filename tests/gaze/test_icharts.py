@@ -8,7 +8,7 @@ import pytest
 import xlwt
 
 from acornslib import InputError, Notice, read_activations, read_gaze, read_looks, score
-from acornslib.files import batches, pieces
+from acornslib.files import batches
 
 pytestmark = pytest.mark.filterwarnings("ignore::acornslib.Notice")
 
@@ -250,7 +250,7 @@ def test_files_with_one_header_give_what_each_gives_alone(saved, monkeypatch):
     texts = [saved(text) for text in per_child()]
     together = read(*texts)
     assert together.file.tolist() == ["chart0.txt"] * 2 + ["chart1.txt"] * 2
-    monkeypatch.setattr(pieces, "plain_lines", lambda *_: [])
+    monkeypatch.setattr(batches, "plain_lines", lambda *_: [])
     pd.testing.assert_frame_equal(together, read(*texts))
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from acornslib import InputError, read_gaze
-from acornslib.files import pieces
+from acornslib.files import batches
 
 pytestmark = pytest.mark.filterwarnings("ignore::acornslib.Notice")
 
@@ -116,8 +116,8 @@ def test_what_would_be_a_guess_is_refused(rows, options, message):
 def test_a_file_in_pieces_reads_as_a_whole_one_and_keeps_its_row_numbers(monkeypatch):
     rows = coordinates().assign(site="a, b")
     whole = read(rows, **XY)
-    monkeypatch.setattr(pieces, "PIECE_BYTES", 2000)
-    assert pieces.is_long(Path("anna.csv"))
+    monkeypatch.setattr(batches, "PIECE_BYTES", 2000)
+    assert batches.is_long(Path("anna.csv"))
     pd.testing.assert_frame_equal(read(rows, **XY), whole)
     with pytest.raises(InputError, match="row 502: lx is 'oops'"):
         read(rows.assign(lx=rows.lx.astype(object).mask(rows.index == 500, "oops")), **XY)
