@@ -94,10 +94,10 @@ def sort_options(values: Mapping[str, Any], condition: str = "blocked") -> Optio
     refuse_unknown(values, OPTIONS, "option")
     parts: list[Any] = []
     faults = []
-    for default in (FrontEnd(), Settings(), as_design(condition)):
-        own = {f.name: values[f.name] for f in fields(default) if f.name in values}
+    values = {"mixed": as_design(condition).mixed, **values}
+    for kind in (FrontEnd, Settings, Design):
         try:
-            parts.append(replace(default, **own))
+            parts.append(kind(**{f.name: values[f.name] for f in fields(kind) if f.name in values}))
         except InputError as error:
             faults.append(str(error))
     refuse(faults)

@@ -2,7 +2,7 @@
 
 import copy
 import re
-from dataclasses import dataclass
+from dataclasses import InitVar, dataclass
 from typing import Any, Literal, Self
 
 from ..checks import option
@@ -78,8 +78,16 @@ class Settings(settings.Settings):
         "or module:name, of a class or a function",
     )
 
-    def __post_init__(self) -> None:
-        unset = {name: value for name, value in vars(self).items() if isinstance(value, _Unset)}
+    _is_copy: InitVar[bool] = False  # `replace` reads this from the original, where it is true
+
+    def __post_init__(self, _is_copy: bool) -> None:
+        # Only a default or a copy is unset. `train_iterations=other.train_iterations` is a choice.
+        unset = {
+            name: copy.copy(value)
+            for name, value in vars(self).items()
+            if isinstance(value, _Unset) and (_is_copy or value is getattr(Settings, name))
+        }
+        object.__setattr__(self, "_is_copy", True)
         super().__post_init__()
         if reading := READINGS.get(self.learner):
             if not unset and not reading.items() <= vars(self).items():

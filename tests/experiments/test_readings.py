@@ -43,6 +43,11 @@ def test_a_later_reading_replaces_an_earlier_one(first, second):
     assert passes(replace(earlier, rank=9)) == passes(earlier)
 
 
+def test_a_value_that_is_taken_from_other_settings_counts_as_set():
+    given = {"learner": "joint", "test_iterations": Settings().test_iterations}
+    assert passes(Settings(**given)) == passes(sort_options(given).settings) == (8, 2, 2)
+
+
 def test_a_reading_that_sets_nothing_gets_a_notice():
     with pytest.warns(Notice, match="joint has no effect"):
         assert passes(Settings(**asdict(Settings()) | {"learner": "joint"})) == (2, 0, 2)
