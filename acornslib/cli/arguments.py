@@ -52,7 +52,7 @@ def _add_set(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_running(commands: Any) -> None:
-    run = _command(commands, "run", "train one learner and write its activations")
+    run = _command(commands, "run", "train the learner once and write its activations")
     run.add_argument("corpus", help=CORPUS)
     _add_output(run, required=True)
     run.add_argument("--condition", default="blocked", help="blocked (the default) or mixed")

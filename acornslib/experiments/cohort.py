@@ -87,7 +87,7 @@ def run_each(
         n_workers, initializer=lambda: numba.set_num_threads(n_threads // n_workers)
     )
     try:
-        done = progress(pool.map(respond, runs, entries), "Training learners", len(runs))
+        done = progress(pool.map(respond, runs, entries), "Training", len(runs))
         for name, run, responses in zip(names, runs, done, strict=True):
             yield run.table(choice, responses, name)
     finally:

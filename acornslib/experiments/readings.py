@@ -73,7 +73,7 @@ class Settings(settings.Settings):
     learner: str = option(
         "nmf",
         _learner_name,
-        f"NMF, or a reading of it ({', '.join(READINGS)}); a baseline ({', '.join(BASELINES)}); "
+        f"NMF, or a version of it ({', '.join(READINGS)}); a baseline ({', '.join(BASELINES)}); "
         "or module:name, of a class or a function",
     )
 

@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,7 @@ from ..experiments.options import Design, changed, sort_options
 from ..prose import escape, listing
 from . import stored
 from .interpretation import LEFT_OUT, UNTRUE, interpreted_run
+from .landmarks import Landmarks
 from .parameters import Limits, as_settings, read_parameters
 from .prose import say, speech_heading, speech_label
 from .recipes import Recipe
@@ -26,28 +27,6 @@ from .renderer import enable_renderer
 
 if TYPE_CHECKING:
     from ..experiments.speech import Speech
-
-
-class Landmarks(NamedTuple):
-    """The people and places in a design that the papers' figures refer to.
-
-    Attributes:
-        first: The first trained speaker: the papers' A. If that one is never tested, the next
-            stands in, and a note on the page says so.
-        last: The last one: their D.
-        first_end: Where the turn of `first` ends.
-        end: Where training ends.
-        blocks: From `speaker_blocks`, for `plot`. None if the speakers are interleaved.
-        like_papers: Whether four blocked speakers say nine keywords, so that the published
-            values can be drawn beside ours.
-    """
-
-    first: str
-    last: str
-    first_end: int
-    end: int
-    blocks: pd.DataFrame | None
-    like_papers: bool
 
 
 def _blocks(speech: "Speech", design: Design) -> pd.DataFrame:

@@ -26,6 +26,12 @@ def say(*paragraphs: str | Markdown) -> Markdown:
     return Markdown("\n\n".join(textwrap.dedent(text).strip() for text in texts if text))
 
 
+def folded(summary: str, *paragraphs: str | Markdown) -> Markdown:
+    """Show a line of plain text that opens, at a click, on paragraphs and tables as in `say`."""
+    opening = f'<details class="answer"><summary>{html.escape(summary)}</summary>'
+    return say(opening, *paragraphs, "</details>")
+
+
 def percent(value: float, digits: int = 0) -> str:
     """Write a proportion in per cent."""
     return "n/a" if math.isnan(value) else f"{decimal(100 * value, digits)}%"

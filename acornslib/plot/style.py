@@ -22,7 +22,8 @@ ORDERED_COLOURS = ["#3f63d1", "#2b95b8", "#35a772", "#a3a12a", "#dd852c", "#d149
 OUTCOME_COLOURS = {"correct": "#2a86c9", "undecided": "#b5b5b5", "incorrect": "#d55e00"}
 RULE_COLOURS = {"crisp": "#8465d9", "fuzzy": "#d9603b", "threshold": "#2ba5a5"}
 # Seven and five share no factor with twelve, so 84 lines or 60 kinds of dot all differ.
-_DASHES = [[1, 0], [7, 3], [2, 2], [8, 3, 2, 3], [12, 4], [4, 4], [1, 4]]
+# No line is dotted, since that stands for chance.
+_DASHES = [[1, 0], [6, 3], [12, 3, 2, 3], [16, 4], [4, 6], [6, 2, 2, 2, 2, 2], [9, 7]]
 _SHAPES = ["circle", "square", "triangle-up", "cross", "triangle-down"]
 
 _LABELS = {"labelColor": INK, "titleColor": INK, "labelFontSize": 11, "titleFontSize": 11}

@@ -11,7 +11,6 @@ from pathlib import Path
 from urllib.parse import urldefrag, urlparse
 from urllib.request import url2pathname
 
-import numpy as np
 import pytest
 import yaml
 
@@ -149,7 +148,7 @@ def test_the_threshold_slider_gives_numbers_and_outlives_a_resize(visit):
     assert marks(chart) != before
     numbers = readout.text_content()
     correct = re.search(r"(\d+%) correct", numbers)[1]
-    assert f"speaker D scores {correct} with no threshold" in page.locator("article").inner_text()
+    assert f"accuracy on D is {correct} with no threshold" in page.locator("article").inner_text()
     resize(page, PHONE)
     assert (slider.input_value(), readout.text_content()) == ("0", numbers)
 
@@ -169,7 +168,7 @@ def test_a_choice_outlives_a_link_within_the_page(visit):
     page = visit("book/thresholds")
     menu = page.locator("select[name=chosen_speaker]")
     menu.select_option("A")
-    page.locator("#optional-verdicts a.headerlink").dispatch_event("click")
+    page.locator("#verdicts a.headerlink").dispatch_event("click")
     resize(page, PHONE)
     assert menu.input_value() == "A"
     menu.select_option("B")
@@ -212,7 +211,7 @@ def test_back_from_the_glossary_lands_where_she_was(visit, screen):
             setTimeout(() => observe.call(this, chart), 500);
         };
     """)
-    link = page.locator("#optional-verdicts a.glossary").first
+    link = page.locator("#verdicts a.glossary").first
     link.evaluate("a => a.scrollIntoView({block: 'center', behavior: 'instant'})")
     before = link.bounding_box()["y"]
     link.click()
@@ -251,11 +250,6 @@ def test_long_grids_keep_their_column_names_in_view(visit):
     last = visit("book/scorecard", PHONE).locator("#claim-by-claim table.stacked td").last
     assert "fsdd" in last.get_attribute("data-label")
 
-    grid = visit("book/learners", PHONE).locator("figure.chart", has_text="Verdicts, by")
-    names = [x.bounding_box()["y"] for x in grid.locator("text", has_text="tempered Bayes").all()]
-    box = grid.bounding_box()
-    assert max(np.diff([*names, box["y"] + box["height"]])) < PHONE["height"] * 0.75
-
 
 def test_the_specification_curve_can_be_filtered(visit):
     chart = visit("book/multiverse").locator("figure.chart:has(select)")
@@ -271,7 +265,7 @@ def test_the_chosen_claim_is_named_and_is_still_drawn_after_back(visit):
     page = visit("book/multiverse")
     chart = page.locator("figure.chart:has(select)")
     chart.locator("select[name=claim]").select_option("4")
-    chart.locator(".role-title", has_text="Claim 4. Fuzzy accuracy lies below").wait_for()
+    chart.locator(".role-title", has_text="Claim 4. Fuzzy accuracy is lower").wait_for()
     drawn = marks(chart)
     page.locator("nav.bd-links").get_by_role("link", name="Glossary").click()
     page.wait_for_url("**/glossary.html")

@@ -13,8 +13,7 @@ from acornslib.files.disk import shipped
 from acornslib.notebook import read_stored
 from acornslib.notebook.stored import refuse_outdated, stored_chapters
 
-from ..conftest import needs
-from ..notebooks import NOTEBOOKS, code_cells, functions_of, outputs, run_cells
+from ..notebooks import NOTEBOOKS, code_cells, functions_of, outputs
 
 pytestmark = pytest.mark.filterwarnings("ignore::acornslib.Notice")
 
@@ -48,10 +47,8 @@ def test_a_chapter_is_remade_after_those_that_it_reads():
 
 
 def test_the_defaults_are_the_calibrations_best():
-    best = (
-        f"`forgetting` {Settings().forgetting} and `test_iterations` {Settings().test_iterations}."
-    )
-    assert f"The best cell has {best}" in " ".join(outputs(NOTEBOOKS["learner"]))
+    best = f"keeps {Settings().forgetting:.1%} of its memory at each utterance, and stops each test"
+    assert f"{best} after {Settings().test_iterations} " in " ".join(outputs(NOTEBOOKS["learner"]))
 
 
 def test_the_learners_table_gives_every_default_as_it_is():
@@ -84,17 +81,14 @@ def test_a_skewed_order_has_its_frequencies_and_ends_balanced(toy):
     assert set(keywords[-3:]) == set(keywords[-6:-3]) == {"ball", "cow", "shoe"}
 
 
-@pytest.mark.slow
 def test_the_five_published_reliabilities_are_reproduced():
-    needs("peekbank")
-    cells = [cell.source for cell in code_cells(NOTEBOOKS["peekbank"])]
-    last = next(n for n, cell in enumerate(cells) if 'stored("reproduced"' in cell)
-    chapter = run_cells(*cells[: last + 1])
-    ours = pd.concat(chapter["reproduce"]()).set_index(["excluding", "dataset"])
+    """`read_stored` gives these only under the code that computes them."""
+    ours = read_stored("peekbank", "reliability").query("rule == 'fuzzy'")
+    ours = ours.query("window == '625 to 4000'").set_index(["excluding", "dataset"])
     names = ["adams_marchman_2018", "fernald_marchman_2012", "fmw_2013", "potter_remix"]
     names.append("weaver_zettersten_2024")
     assert ours.value["none"][names].round(3).tolist() == [0.579, 0.630, 0.348, 0.277, 0.360]
-    assert ours.n_rows[:, names[-1]].tolist() == [105, 80]
+    assert ours.n_rows[:, names[-1]][["none", "the labs'"]].tolist() == [105, 80]
     assert ours.value["the labs'", names[-1]] == pytest.approx(0.561, abs=5e-4)
 
 

@@ -1,10 +1,11 @@
+import re
+
 import pandas as pd
 import pytest
 
-from acornslib import notebook
+from acornslib import InputError, notebook
 from acornslib.experiments.claims.checks import VERDICTS
-from acornslib.notebook import stored
-from acornslib.notebook.verdicts import SYMBOLS
+from acornslib.notebook import stored, verdicts
 
 CHECKS = pd.read_parquet(stored.table_file("scorecard/checks"))
 
@@ -36,7 +37,7 @@ def test_estimates(row, value, unit, text):
 
 
 def test_every_verdict_has_a_symbol():
-    assert list(SYMBOLS) == VERDICTS
+    assert list(verdicts.VERDICTS) == VERDICTS
 
 
 def test_stored_verdicts_stand_beside_live_ones_only_if_asked_for(monkeypatch):
@@ -46,24 +47,62 @@ def test_stored_verdicts_stand_beside_live_ones_only_if_asked_for(monkeypatch):
     assert "Converged" not in notebook.verdict_table(checks, [1], beside="mine.csv").data
 
 
+def row_of(claim, **changes):
+    checks = CHECKS.query("corpus == 'synthetic' and reading == 'calibrated' and claim == @claim")
+    return notebook.verdict_table(checks.assign(**changes), [claim]).data.splitlines()[2]
+
+
 def test_a_claim_has_one_verdict_in_words_with_the_papers_number_and_ours():
-    checks = CHECKS.query("corpus == 'synthetic' and reading == 'calibrated' and claim == 12")
-    checks = checks.assign(verdict="pattern only", ours=0.5, low=0.4, high=0.65)
-    checks = checks.head(2).assign(outcome=["inconclusive", "fails"])
-    claim, verdict, lines = notebook.verdict_table(checks, [12]).data.split(" | ")[-3:]
-    assert "we fitted the learner to it" in claim and "†" not in claim
+    row = row_of(12, verdict="pattern only", ours=0.5, low=0.4, high=0.65)
+    claim, verdict, check = row.split(" | ")
+    assert "We fitted the learner to this" in claim and "†" not in claim
     assert verdict == "**◐\u00a0direction only**"
-    assert "50.0% (40.0 to 65.0), against the paper's 72%. **Too close to call**" in lines
-    assert "50.0 points, against the paper's 28 points. **Missed**: it must be over 2" in lines
+    assert "Paper: 72%<br>We accept: 62 to 82%<br>Ours: **50.0% (40.0 to 65.0)**" in check
+
+
+@pytest.mark.parametrize(
+    ("outcomes", "shown"),
+    [
+        (["holds", "holds", "holds"], "Paper: 40%"),
+        (["holds", "inconclusive", "fails"], "Paper: 70%"),
+        (["holds", "holds", "inconclusive"], "Paper: 70%"),
+        (["inconclusive", "fails", "fails"], "The gain in crisp"),
+        (["fails", "fails", "holds"], "The gain in crisp"),
+    ],
+)
+def test_the_check_beside_a_verdict_is_the_one_that_decided_it(outcomes, shown):
+    """Claim 10 has a direction and then two levels. A direction that is not met outweighs both."""
+    assert shown in row_of(10, outcome=outcomes)
 
 
 def test_the_tally_has_the_books_words():
     text = notebook.tally(CHECKS).data
     assert "direction only" in text and "(default / converged" in text
+    assert "| Claims |" in notebook.tally(CHECKS.query("reading == 'calibrated'")).data
 
 
-def test_a_check_is_worded_for_a_reader_and_keeps_its_name():
+def test_every_claim_and_check_has_its_words_and_keeps_its_name():
+    worded = {(n, name) for n, claim in verdicts.WORDING.items() for name in claim["checks"]}
+    assert worded == set(zip(CHECKS.claim, CHECKS.check, strict=True))
     checks = notebook.check_texts(CHECKS)
-    worded = dict(zip(checks.check, checks.check_text, strict=True))
-    assert worded["Mixed less blocked, where least"] == "Mixed minus blocked, where smallest"
-    assert "gains less in fuzzy" in checks.claim_text[checks.claim == 11].iloc[0]
+    assert checks.check.equals(CHECKS.check) and (checks.check_text != checks.check).all()
+    with pytest.raises(InputError, match="33"):
+        notebook.claim_text(33)
+
+
+def test_the_words_give_the_number_that_a_level_is_checked_against():
+    for row in notebook.check_texts(CHECKS).query("kind == 'level'").itertuples():
+        assert re.findall(r"\d+", row.paper_text) == [f"{100 * row.published:.0f}"]
+
+
+def test_a_fold_keeps_its_summary_as_text():
+    assert "<summary>a &lt;b&gt;</summary>\n\n*c*\n\n" in notebook.folded("a <b>", "*c*").data
+
+
+def test_the_papers_values_lie_in_her_design_and_only_in_one_like_theirs():
+    plan = notebook.Landmarks("anna", "dirk", 100, 400, None, like_papers=True)
+    values = plan.published("blocked").set_index(["speaker", "n_trained"]).crisp
+    assert (values["anna", 400], values["dirk", 150]) == (0.72, 0.7)
+    assert plan._replace(like_papers=False).published("blocked").empty
+    with pytest.raises(InputError, match="figure"):
+        plan.published("block")

@@ -52,7 +52,7 @@ class Evidence:
         self._arrays: dict[tuple[Any, ...], np.ndarray] = {}
         first = next(iter(conditions.values()))
         if not all(each.learners.equals(first.learners) for each in conditions.values()):
-            raise InputError("Learners are paired by seed, so each condition needs the same seeds.")
+            raise InputError("Runs are paired by seed, so each condition needs the same seeds.")
         self.sampling = Sampling(first.learners.codebook_seed.to_numpy())
         self.chance, self.n_keywords = first.chance, first.n_keywords
         self.speakers = list(blocks.speakers if blocks else first.tokens.speaker.unique())

@@ -135,5 +135,5 @@ def scorecard(
         evidence = _run(corpus, n_seeds, n_draws, parts, choice)
         provenance = choice.provenance()
     if isinstance(evidence, Evidence) and len(evidence.sampling.draws) == 1:
-        notify("With one seed, the verdicts are about that one learner, and not about the model.")
+        notify("With one seed, the verdicts are about that one run, and not about the model.")
     return judge_claims(evidence, provenance)
