@@ -73,7 +73,7 @@ def test_infants_gaze():
     session = follow("gaze")
     assert pd.read_csv("kept.csv").child.unique().tolist() == list(range(1, 10))
     assert list(pd.read_csv("scored.csv"))[-2:] == ["logit", "late"]
-    assert session["tests"].rule.tolist() == ["fuzzy", "rt", "n_looks"]
+    assert session["tests"].rule.tolist() == ["fuzzy", "rt"]
     assert session["clusters"].p.min() < 0.05
     starts = [["centre", "distractor", "target"], ["distractor", "target", "target"]]
     rows = [("a", n, 300 * k, look) for n, x in enumerate(starts) for k, look in enumerate(x)]
