@@ -105,17 +105,17 @@ def run_cohort(
 ) -> pd.DataFrame:
     """Do `run_experiment` for each condition and seed, and return one table of activations.
 
-    The runs share the cores. Each is cached, so asking again trains nothing. A learner of your own
-    runs one at a time and is never cached, since its code can change unseen.
+    The runs share the cores. Each is cached, so asking again trains nothing. With a learner of your
+    own, the runs are done one at a time and never cached, since its code can change unseen.
 
     Args:
         speech: From `encode`, or your own `Speech`.
         conditions: A list of `"blocked"`, `"mixed"` or `Design`. To choose what the `condition`
             column calls them, give a mapping from names to those.
-        seeds: One learner for each, in every condition. Learners with one seed start alike.
-        settings: The learners' settings; the defaults if unset.
+        seeds: Each gives one run in every condition. Runs with the same seed start alike.
+        settings: The learner's settings; the defaults if unset.
         learner: As in `run_experiment`.
-        test_speech: Likewise.
+        test_speech: As in `run_experiment`.
 
     >>> from acornslib import encode, load_corpus
     >>> designs = {"early": Design(checkpoints=[9]), "late": Design(checkpoints=[90])}

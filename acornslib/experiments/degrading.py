@@ -75,12 +75,12 @@ def degrade(
 
     Args:
         corpus: A corpus with audio.
-        snr_db: The utterance's level minus the masker's, each a root mean square over its length.
-        talker: Mask with this speaker of the corpus, played backwards.
-        noise: Or with noise: `"white"`, which is the default masker, or `"speech"`, which has each
-            utterance's own spectrum.
-        n_channels: Then pass it through a noise vocoder. Its Butterworth bands are spaced by ratio
-            from 100 to 7,000 Hz, and its envelopes are rectified and smoothed at 160 Hz.
+        snr_db: The utterance's level minus that of the added sound. Each is a root mean square.
+        talker: Add the speech of this speaker of the corpus, played backwards.
+        noise: Add noise instead. `"white"` is the default, and `"speech"` has each utterance's
+            own spectrum.
+        n_channels: The bands of a noise vocoder, applied last. They are Butterworth bands, spaced
+            by ratio from 100 to 7,000 Hz. Their envelopes are rectified and smoothed at 160 Hz.
         seed: Fixes the noise, and which stretch of the talker each utterance gets.
 
     >>> from acornslib import load_corpus

@@ -83,18 +83,18 @@ def listen(
 ) -> pd.DataFrame:
     """Respond again and again as each utterance unfolds, without learning from it.
 
-    Audio has no look-ahead: each window's features come from that window alone, at the level of
-    the utterance so far. Frame labels count once their 10 ms are over, and keep whatever
-    look-ahead their makers' analysis had. A window that is digitally silent, or too short for a
-    pair of labels, activates nothing.
+    With audio, no later sound is used. A window's features come from that window alone, and its
+    volume is set by the utterance so far. A ready-made frame label is heard once its 10 ms are
+    over, but may reflect later sound. A window that is digitally silent, or too short for a pair
+    of labels, activates nothing.
 
     Args:
         model: A trained `Model`.
         heard: The path of a recording, or a corpus with audio or frame labels. Use its `select`
             to keep the test utterances.
-        every_ms: The time between answers.
+        every_ms: The time between responses.
         window_ms: Hear only this much before each moment. If unset, hear all so far.
-        onset_ms: Where time counts from, such as a word's start. One value, or one an utterance.
+        onset_ms: The zero of `time_ms`, such as a word's start. One value, or one per utterance.
 
     Returns:
         A row for each utterance and moment, up to the first at or after its end, with the

@@ -66,7 +66,7 @@ class Design(settings.Design):
         return "mixed" if self.mixed else "blocked"
 
     def as_mixed(self) -> Self:
-        """Return the twin of this design in which the speakers are shuffled throughout."""
+        """Return the same design, but with the speakers shuffled throughout."""
         return replace(self, mixed=True, block_length=None, utterance_order=None)
 
 

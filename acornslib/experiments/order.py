@@ -38,7 +38,7 @@ def training_order(
 ) -> pd.DataFrame:
     """Return the utterances in the order that `run_experiment` uses, with the same arguments.
 
-    The columns are `n_trained`, `utterance`, `speaker` and `keyword` (the label given).
+    The columns are `n_trained`, `utterance`, `speaker` and `keyword` (as given to the learner).
     Saved as a table, it can be given back as the option `utterance_order`.
     """
     schedule = schedule_for(speech, as_design(condition), seed)
@@ -48,10 +48,10 @@ def training_order(
 
 
 def speaker_blocks(speech: Speech, *, condition: str | Design = "blocked") -> pd.DataFrame:
-    """Return the trained speakers in order, with the `start` and `end` of each one's block.
+    """Return the trained speakers in order, with the `start` and `end` of each one's turn.
 
-    Both count training utterances. For an interleaved design, they say where the blocks would lie
-    if it were blocked.
+    Both are numbers of training utterances. If the design interleaves the speakers, the numbers
+    say where the turns would lie in the blocked condition.
 
     >>> from acornslib import encode, load_corpus
     >>> speaker_blocks(encode(load_corpus("synthetic"))).end.tolist()

@@ -143,19 +143,19 @@ def run_experiment(
     learner: Any = None,
     test_speech: Speech | None = None,
 ) -> pd.DataFrame:
-    """Train one learner, test it frozen at each checkpoint, and return its raw activations.
+    """Do one run: train the learner, test it at each checkpoint, and return its activations.
 
     Args:
         speech: From `encode`, or your own `Speech`.
         condition: `"blocked"`, `"mixed"`, or a `Design`.
         seed: Fixes the learner's start and the order of the utterances.
         settings: The learner's settings; the defaults if unset.
-        learner: A reading of NMF (`"calibrated"`, `"converged"`, `"joint"`), a baseline such
-            as `"naive-bayes"` or `"random"`, or `"module:function"`. Or an object, which is copied
-            and left as it is: one of a subclass of `model.NMF`, or any with
+        learner: A version of NMF (`"calibrated"`, `"converged"`, `"joint"`), a baseline such
+            as `"naive-bayes"` or `"random"`, or `"module:function"`. Or an object, of which the
+            run trains a copy. Its class must be a subclass of `model.NMF`, or have the methods
             `partial_fit(X, y, classes=)` and `predict_proba(X)`.
-        test_speech: Take the tests of this in place of `speech`'s own: other voices, or the same
-            ones from `degrade`. It must be encoded with `codebooks=speech.codebooks`.
+        test_speech: Other speech whose test utterances replace those of `speech`, such as other
+            voices or the result of `degrade`. Encode it with `codebooks=speech.codebooks`.
 
     Returns:
         One row for each checkpoint and test utterance, with `condition, seed, n_trained, utterance,

@@ -23,10 +23,10 @@ class Speech:
     """Utterances and their counts. Any non-negative matrix will do, so other front ends plug in.
 
     Attributes:
-        utterances: One row an utterance, with `speaker` and `keyword`. `utterance` and `split`
-            are made if absent. A keyword `ball|cow` names two. Other columns travel on into the
-            activations.
-        counts: SciPy CSR, in the same row order.
+        utterances: A row for each utterance, with `speaker` and `keyword` (or several, as in
+            `ball|cow`). `utterance` and `split` are made if absent. Other columns are copied into
+            the activations.
+        counts: A sparse matrix (SciPy's CSR), with its rows in the same order.
         name: The corpus's name, for provenance.
         front_end: What made the counts, if `encode` did.
         codebooks: To pass to `encode` for another corpus. None if there was no audio.

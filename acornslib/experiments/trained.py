@@ -64,7 +64,7 @@ class Model:
         return model.learn(speech, condition=condition, seed=seed)
 
     def learn(self, speech: Speech, *, condition: str | Design = "blocked", seed: int = 0) -> Self:
-        """Go on training, on speech encoded with this model's codebooks. `seed` orders it."""
+        """Go on training, on speech encoded with this model's codebooks. `seed` fixes its order."""
         if not speech._is_encoded_as(self.front_end, self.codebooks):
             raise InputError(
                 "This speech was encoded with another front end than the model's. "
@@ -124,7 +124,7 @@ class Model:
         return row.assign(familiarity=self.learner.familiarity(counts))
 
     def save(self, path: StrPath, *, force: bool = False) -> None:
-        """Write the model whole, as a zip of JSON and NumPy arrays. It holds no pickle.
+        """Write the model whole, as a zip of JSON and NumPy arrays. Opening it runs no code.
 
         An existing file is replaced only if acornslib wrote it, or with `force`.
         """

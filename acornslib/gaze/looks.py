@@ -111,7 +111,7 @@ class Looks:
     def select(self, is_kept: Any) -> "Looks":
         """Keep some trials, as in `looks.select(looks.trials.age_months < 24)`.
 
-        Its `exclusions` start afresh from those.
+        The result's `exclusions` count from the trials that you kept.
         """
         return self._only([], self._flags("select", is_kept))
 
@@ -121,21 +121,21 @@ class Looks:
         return self._only(*take_steps(self.trials, reasons, self._steps))
 
     def usable(self, window_ms: Sequence[float]) -> "Looks":
-        """Exclude trials with no look in a window, then by track loss and too few trials."""
+        """Exclude trials with no look or too much track loss, then children with too few trials."""
         reasons = unusable(self, checked_window(window_ms))
         return self._only(*take_steps(self.trials, reasons, self._steps))
 
     def exclusions(self) -> pd.DataFrame:
         """Give a row for what was read, and one for each step that excludes trials, in order.
 
-        A step has its `reason`; `n_trials` and the `n_children` whose they were; `n_trials_left`
-        and `n_children_left`; `lost`, a list of the children whose last trials it took; and the
-        `setting` behind it.
+        Each step has a `reason`. It affected `n_trials` and `n_children`, and left `n_trials_left`
+        and `n_children_left`. `lost` lists the children whose last trials it took, and `setting`
+        names the option behind it.
         """
         return pd.DataFrame(take_steps(self.trials, [], self._steps)[0])
 
     def swapped(self) -> "Looks":
-        """Give the same looks as if the distractor had been named: any rule's level by chance."""
+        """Give the same looks as if the distractor had been named, to find a rule's chance."""
         swaps = np.arange(len(LOOKS), dtype=np.int8)
         swaps[[TARGET, DISTRACTOR]] = DISTRACTOR, TARGET
         other = altered(self, trials=self.trials.copy(deep=False))
@@ -164,7 +164,7 @@ class Looks:
         return pd.Series(self._counted(start, end)[0][:, LOOKS.index(look)].copy())
 
     def time_on(self, look: str, start: float, end: float) -> pd.Series:
-        """Give those samples in ms, by each trial's own clock."""
+        """Give each trial's time on `target`, `distractor`, `other` or `missing`, in ms."""
         refuse_unknown([look], LOOKS, "look")
         n_steps = pd.Series(self._counted(start, end)[1][:, LOOKS.index(look)])
         return n_steps * self._timeline.clocks.step_ms.to_numpy()
@@ -182,9 +182,9 @@ class Looks:
     def reactions(self, window_ms: Sequence[float] | None = None) -> pd.DataFrame:
         """Give each trial's `first_look`, at the first sample from the onset on, and three times.
 
-        They are for trials that start on the distractor and later reach the target. `rt_ms` is the
-        first sample on the target. `shift_ms` is when the last look at the distractor before that
-        ended, and `gap_ms` is the time between the two.
+        Only a trial that starts on the distractor, and later reaches the target, has the times.
+        `rt_ms` is that of the first sample on the target. `shift_ms` is when the child last left
+        the distractor before that. `gap_ms` is `rt_ms` minus `shift_ms`.
 
         Trials that were cut from a session with no `end_ms` run on into the next one. They need
         `window_ms`, and have no times if they reach the target only after it.

@@ -122,7 +122,7 @@ class NMF:
         Args:
             keywords: The words that it can learn, in the order of its activations.
             n_features: The length of a vector of counts.
-            mean_count: The mean total count of a training utterance, which sets a label's mass.
+            mean_count: The mean total count of a training utterance, which sets a keyword's count.
             settings: Its settings; the defaults if unset.
             seed: Fixes its random numbers.
         """

@@ -120,8 +120,8 @@ def standardised(values: np.ndarray) -> np.ndarray:
 def separation(activations: ArrayLike, target: ArrayLike, *, logits: bool = False) -> float:
     """Measure how far the targets stand above their strongest rivals, whatever the scale.
 
-    This is our addition to the papers' rules: the mean margin over its standard deviation, or NaN
-    if a margin is infinite or all are the same. Set `logits` if the values are logs already.
+    We added this rule: the mean log ratio of target to rival, over its standard deviation.
+    It is NaN if a log is infinite or all are equal. Set `logits` if the values are logs already.
     """
     values = np.asarray(activations, float)
     scaled = shares(np.exp(values.clip(max=0)) if logits else values)  # which checks either kind

@@ -295,8 +295,8 @@ def read_activations(path: StrPath | Sequence[StrPath]) -> pd.DataFrame:
 
     Args:
         path: A file. Or the folder of a sweep that kept its activations: the rows then have `run`,
-            `corpus`, `setting` and the options that it varied. Or a list of either: the rows of
-            two or more then have `file`.
+            `corpus`, `setting` and the options that it varied. Or a list of files or folders,
+            whose rows are then told apart by a column `file`.
     """
     paths = expanded(map(Path, [path] if isinstance(path, str | os.PathLike) else path))
     if not paths or len({each.resolve() for each in paths}) < len(paths):

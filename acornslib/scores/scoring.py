@@ -230,7 +230,7 @@ def score(
 
 
 def by_rule(scores: pd.DataFrame, rules: str | Sequence[str] = RULES) -> pd.DataFrame:
-    """Give a table from `score` a row for each rule: the form that `score_trials` gives.
+    """Reshape a table from `score` to have a row for each rule, as `score_trials` does.
 
     Args:
         scores: From `score`.
@@ -283,10 +283,10 @@ def responses(
 ) -> pd.DataFrame:
     """Return one row for each response, for mixed models in R or elsewhere.
 
-    The table's other columns come first, then `winner` (empty for a tie), `winner_share`,
-    `target_share`, `lead`, `crisp` (1 or 0), and, at the given thresholds, `outcome` and
-    `correct` (1 or 0). With several keywords, `crisp` and `correct` may lie between, and the
-    `outcome` is then `mixed`. One response has no separation, so `separation` adds its `margin`.
+    It adds `winner` (empty for a tie), `winner_share`, `target_share` (the fuzzy score), the
+    winner's `lead`, and `crisp` (1 or 0). At the given thresholds, it adds the `outcome` (correct,
+    incorrect or undecided) and `correct` (1 or 0). With several keywords, a score may be a
+    fraction, and the `outcome` is then `mixed`. `separation=True` adds each response's `margin`.
     """
     judged = judge(activations)
     outcomes = judged.outcomes(

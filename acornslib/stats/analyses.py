@@ -134,12 +134,12 @@ def compare(
     chance: float | None = None,
     alpha: float = 0.05,
 ) -> pd.DataFrame:
-    """Test conditions against each other or against chance, with `stats.contrast`.
+    """Compare conditions with each other or with chance, by the t test of `stats.contrast`.
 
-    The first scoring rule is the test, and any other is a check on it. Several pairs of levels, or
-    several levels against chance, are corrected by Holm's method. If under four fifths of two
-    levels' words (`item`) occur in both, Welch's test is also run over the words' means. A word
-    that occurs in both gives a mean to each level.
+    The first scoring rule decides, and any other rule gets the verdict `check`. Holm's method
+    corrects for several pairs of levels, or several levels against chance. If under four fifths of
+    the words (`item`) occur in both levels, Welch's t test is also run over the words' means. A
+    word that occurs in both gives a mean to each level.
 
     Args:
         activations: Trials from `read_gaze`, or a model's activations.
@@ -153,16 +153,16 @@ def compare(
         theta_rel: The least lead that it needs.
         paired: As in `stats.contrast`. It must be given if the share of units with both levels is
             from a fifth to under four fifths.
-        measure: What to test in place of the three rules: one of them, each unit's `separation`,
+        measure: What to compare in place of the three rules: one of them, each unit's `separation`,
             or a column of numbers such as `rt_ms`. Or a list of those.
-        chance: Test against this number: all the rows, or with `between` each level.
-            `threshold` is then left out unless you ask for it, since its chance is another.
+        chance: Compare the mean with this number, for each level if you give `between`.
+            `threshold` has another chance level, so it is left out unless you ask for it.
         alpha: The significance level of the `verdict`.
 
     Returns:
         The `by` columns, `rule` (`fuzzy`, `crisp`, `threshold`, or the measure), and then
         `n, difference, low, high, t, p, d, test, n_left_out`, and the units'
-        `df, mean_first, sd_first, mean_second, sd_second`. Then come the test over words,
+        `df, mean_first, sd_first, mean_second, sd_second`. Then come the t test over words,
         `n_words, t_words, df_words, p_words`; the pair, `level_first, level_second`; the corrected
         `p_holm`; and the `verdict`, which is `significant`, `significant for these words`,
         `not significant`, `no test` or `check`.
@@ -266,7 +266,7 @@ def onset_contingent(
 ) -> pd.DataFrame:
     """Give the share of looking that has moved to the other picture, at each time.
 
-    Those who know the word leave the distractor sooner than they leave the target. Trials that
+    Children who know the word leave the distractor sooner than they leave the target. Trials that
     start on neither picture are left out. The arguments are those of `time_course`.
 
     Returns:

@@ -94,9 +94,9 @@ def cluster_test(
 ) -> pd.DataFrame:
     """Find stretches of time in which two conditions differ, or one differs from chance.
 
-    A t-test at each time picks out runs of neighbouring times that pass `alpha` with one sign.
-    Each run's summed t is held against the largest such sum when the conditions are shuffled:
-    within units or between them, as `contrast` decides. The test is two-sided.
+    A t test is done at each time. Neighbouring times that pass `alpha` with one sign form a
+    cluster. Each cluster's summed t is compared with the largest such sum in shuffled data. The
+    conditions are shuffled within units if `contrast` would pair them. The p is two-sided.
     A small p shows a difference somewhere, and not that it starts or ends where its cluster does.
 
     Args:
@@ -105,11 +105,11 @@ def cluster_test(
         value: The column to compare.
         between: The column that holds the conditions.
         levels: Two of its values. The difference is the first minus the second.
-        chance: In place of those two: the level to test the whole table against.
+        chance: Compare the whole table with this number, in place of `between` and `levels`.
         time: The column of times. `n_trained` compares learning curves.
         over: The column or columns that name a unit: `seed`, or `participant`.
         alpha: The p that a single time needs, to join a cluster.
-        n_resamples: The shuffles. If fewer exist, each is taken once.
+        n_resamples: The number of shuffles. If fewer exist, each is taken once.
         seed: Fixes the shuffles.
         paired: As in `contrast`.
 

@@ -58,20 +58,20 @@ def effect_gaps(
     paired: bool | None = None,
     level: float = 0.95,
 ) -> pd.DataFrame:
-    """Give how far each rule's effect size falls short of one rule's, with intervals.
+    """Give how far each rule's effect size falls short of a reference rule's, with intervals.
 
-    The effect size is `contrast`'s `d`, on the units that both rules score. The intervals are the
-    jackknife's over units, and hold together: each is widened for their number, as by Bonferroni.
+    The effect size is `contrast`'s `d`, on the units that both rules score. The intervals come
+    from a jackknife over units, with Bonferroni's correction for their number.
 
     Args:
         table: Such as one from `score_trials`. Higher must be better under every rule.
         value: The column to compare.
         between: The column that holds the conditions.
         levels: Two of its values. The effect is the first minus the second.
-        against: The rule that the others are held against.
+        against: The reference rule.
         by: The column that holds the rules.
         over: The unit, as in `contrast`.
-        paired: Likewise.
+        paired: As in `contrast`.
         level: The confidence that all the intervals hold.
 
     Returns:

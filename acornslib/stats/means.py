@@ -164,11 +164,11 @@ def contrast(
     describe: bool = False,
     strict: bool = False,
 ) -> pd.DataFrame:
-    """Give the difference between two conditions, or from chance, with its test and effect size.
+    """Give the difference between two conditions, or from chance, with a t test and effect size.
 
-    The test is two-sided. It is paired if a fifth or more of the units have both levels, or all of
-    one level's do, and the rest are left out. Otherwise it is Welch's, without those that have
-    both. A group of under five gets no test against one of over twice its size.
+    The t test is two-sided. It is paired if a fifth or more of the units have both levels, or all
+    of one level's do. It then leaves out the other units. Otherwise it is Welch's, and leaves out
+    the units with both. A group of under five gets no p against a group of over twice its size.
 
     Args:
         table: Any table, such as one from `score`.
@@ -179,10 +179,10 @@ def contrast(
         by: Columns to group by.
         over: The column or columns that name a unit: `seed`, or `participant`.
         level: The interval's level of confidence.
-        paired: True pairs whichever units can be. False takes a name in both conditions for two
-            different units.
-        chance: Test the mean against this number, in place of `between` and `levels`.
-        describe: Add `df, mean_first, sd_first, mean_second, sd_second`, of the units in the test.
+        paired: If true, pair the units that have both levels. If false, a name that occurs in both
+            levels stands for two different units.
+        chance: Compare the mean with this number, in place of `between` and `levels`.
+        describe: Add `df, mean_first, sd_first, mean_second, sd_second`, of the compared units.
         strict: Stop and ask for `paired`, before pairing under four fifths of the units.
 
     Returns:

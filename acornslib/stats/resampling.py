@@ -166,8 +166,8 @@ def bootstrap(
         table: Any table, such as one from `score_trials`. Rows are not averaged first.
         columns: The column or columns that the statistic takes.
         statistic: `mean`; `d`, the mean over the standard deviation; the `correlation` of two
-            columns; or the `slope` of the first on the second. Those two hold any further columns
-            constant. Or, far more slowly, a function that takes an array for each column.
+            columns; or the `slope` of the first on the second. The last two control for any further
+            columns. Or a function that takes an array for each column, which is far slower.
         over: The column or columns that name a unit. A unit's rows stay together.
         within: A column that names groups of units, such as `dataset`. The statistic is computed
             within each, and then averaged over them.
@@ -176,7 +176,7 @@ def bootstrap(
             each falls short of it. A pooled gap is over the groups that have both.
         weight: A function that takes an array for each column, and gives a group's weight in the
             average. If unset, that is its number of rows.
-        n_resamples: The resamples. One in which the statistic has no value is left out.
+        n_resamples: The number of resamples. Any in which the statistic has no value is left out.
         level: The interval's level of confidence.
         seed: Fixes the resamples.
 

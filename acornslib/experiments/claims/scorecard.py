@@ -102,21 +102,21 @@ def scorecard(
     """Judge the papers' 32 claims on a corpus, or on runs that you already have.
 
     Args:
-        corpus: A corpus's name, or the path of a manifest. Or a table of activations, ours or
-            another model's, with `condition` (blocked, mixed), `n_trained` and `speaker`, and if
-            it has them, `seed` and `utterance`.
-        n_seeds: Learners in each condition.
-        n_draws: Draws of the codebooks that the learners are dealt over, if there is audio.
+        corpus: A corpus's name, or the path of a manifest. Or a table of activations from any
+            model. The table needs `condition` (blocked, mixed), `n_trained` and `speaker`, and
+            may have `seed` and `utterance`.
+        n_seeds: The number of runs in each condition.
+        n_draws: If there is audio, the runs are divided among this many sets of codebooks.
         learner: As in `run_experiment`.
         blocks: For a table made elsewhere: the speakers in the blocked condition's order, each
-            with the `n_trained` at which the block ends, as in `{"A": 540, "B": 1080}`.
+            with the `n_trained` at which the turn ends, as in `{"A": 540, "B": 1080}`.
         **options: Any field of `FrontEnd`, `Settings` or `Design`.
 
     Returns:
         One row for each check of each claim, with its `verdict`, the `published` value, `ours` with
-        its interval (`low`, `high`), and the range of single learners. Values are proportions. A
-        claim that cannot be tested has one row, whose `note` says why. A claim is evidence only if
-        its `status` is `empirical`, and it is not `met_by_chance`: by a learner that guesses.
+        its interval (`low`, `high`), and the range of single runs. Values are proportions. A claim
+        that cannot be judged has one row, whose `note` says why. A claim is evidence only if its
+        `status` is `empirical`, and a guess does not meet it (`met_by_chance`).
     """
     n_seeds = checked("n_seeds", n_seeds, whole(1, 1_000_000))
     n_draws = checked("n_draws", n_draws, whole(1, 1000))

@@ -25,10 +25,10 @@ def load_corpus(source: StrPath, *, test_only: bool = False) -> Corpus:
         source: `"synthetic"` (shipped; text-to-speech), `"caregiver-y2"`, `"caregiver-y2-full"`
             or `"fsdd"` (real speech, downloaded on first use), `"caregiver-y2-spliced"` (real
             words, spliced into artificial sentences), or the path of a manifest.
-        test_only: Make tests of all a manifest's utterances but its probes, for `test_speech`.
+        test_only: Hold out all of a manifest's utterances but its probes, for `test_speech`.
 
     Returns:
-        A corpus for `encode`. Its `utterances` is a table with one row an utterance.
+        A corpus for `encode`. Its `utterances` is a table with a row for each utterance.
 
     >>> load_corpus("synthetic").utterances.split.value_counts().to_dict()
     {'train': 2160, 'test': 720}

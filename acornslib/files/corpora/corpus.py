@@ -44,8 +44,8 @@ class Corpus:
 
     Attributes:
         name: What results call it.
-        utterances: One row an utterance: `utterance, speaker, keyword, split`, and whatever the
-            manifest added.
+        utterances: A row for each utterance, with `utterance, speaker, keyword, split` and the
+            manifest's other columns.
         seconds: Each utterance's length.
     """
 

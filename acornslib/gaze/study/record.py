@@ -17,18 +17,18 @@ class Study:
     Attributes:
         settings: What it was given. `Study.SETTINGS` lists the names that it takes, and
             `Study.TABLES` those of the tables below.
-        facts: One row, with the span of the recordings and what could be tested.
+        facts: One row, with the span of the recordings and what could be analysed.
         levels: Each `condition` that is compared, and the file's values that it `pools`.
         exclusions: The steps that excluded trials, as in `Looks.exclusions`.
         trials: A row for each analysed trial, with its scores. `participant` is the unit.
-        means: Each `measure` in each condition, with its test against chance.
-        comparisons: The tests between conditions, as `compare` gives them.
+        means: Each `measure` in each condition, with its t test against chance.
+        comparisons: The t tests between conditions, as `compare` gives them.
         time_course: As `time_course` gives it.
         switches: As `onset_contingent` gives them.
         clusters: From `stats.cluster_test`, of the first two levels or of the only one.
         correlations: Pearson's, of each column of `correlate` with accuracy and reaction time.
-        checks: The planned tests under each rule and in each window. `sign` is -1 for a rule
-            under which less is better.
+        checks: The planned t tests, repeated under each rule and in each window. `sign` is -1
+            for a rule under which less is better.
         gaps: From `stats.effect_gaps`, for the first two levels or the only one.
     """
 
