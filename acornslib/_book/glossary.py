@@ -10,7 +10,10 @@ PAGE = "book/glossary"
 _CITING_PAGE = "book/bibliography"  # in other people's titles, a word has other senses
 _CITING_CELL = "tag_citations"
 # These have an entry, but are everyday words too, and a link would often mislead.
-_UNLINKED = {"check", "claim", "frame", "power", "run", "test", "turn", "version", "window"}
+_UNLINKED = {
+    *("check", "claim", "feature", "frame", "label", "power", "round"),
+    *("run", "test", "turn", "version", "window"),
+}
 _NOT_PROSE = (nodes.reference, nodes.literal, nodes.raw, nodes.math, nodes.thead)
 
 

@@ -162,7 +162,7 @@ class Chapter:
             table = self._compute(make, corpora, advice)
         else:
             self._say_once(
-                "This page's slower results are **stored**, and were not computed just now. "
+                "To save time, some of this page's results are **stored** with the book. "
                 f"The command `{stored.command(self._name)}` computes them again."
             )
             table = pd.read_parquet(stored.table_file(f"{self._name}/{name}"))

@@ -54,7 +54,7 @@
       measures: The change in crisp accuracy over the second half of a speaker's turn
 8:
   claim: By the end of a speaker's turn, crisp accuracy on that speaker is at least 98%
-  caveats: [We had this in view when we set up the default learner.]
+  caveats: ["This counts, but is weak evidence: we aimed for it when we set up the default learner."]
   checks:
     Crisp at the block's end, lowest speaker:
       measures: Crisp accuracy on the hardest speaker, as that speaker's turn ends
@@ -66,7 +66,7 @@
       measures: The lowest crisp accuracy on an unheard speaker, minus chance
       paper: above 0
 10:
-  claim: Hearing a second speaker helps with the last speaker, who is still unheard
+  claim: Hearing a second speaker raises accuracy on the unheard last speaker, from 40% to 70%
   checks:
     Gain in crisp:
       measures: The gain in crisp accuracy on the last speaker, in the first half of the second turn
@@ -77,7 +77,7 @@
       measures: Crisp accuracy on the last speaker, half-way through the second turn
       paper: 70%
 11:
-  claim: While a speaker is still unheard, fuzzy accuracy gains less than crisp accuracy does
+  claim: On an unheard speaker, fuzzy accuracy gains less than crisp accuracy, only about 10 points
   checks:
     Crisp gain less fuzzy gain:
       measures: The crisp gain on the last speaker minus the fuzzy gain, in the first half of the second turn
@@ -113,9 +113,9 @@
   claim: For the speaker whose turn it is, blocked training beats mixed training
   checks:
     Blocked less mixed, over block ends:
-      measures: Crisp accuracy on a speaker as their turn ends, minus their accuracy after as many mixed utterances
+      measures: Crisp accuracy on a speaker as their turn ends, minus accuracy on them at the same point of a mixed run
 16:
-  claim: Keywords differ widely in accuracy, except during their speaker's turn
+  claim: Outside a speaker's turn, keywords range from chance to 100%. During the turn they differ less
   checks:
     Best less worst keyword, out of training, beyond luck:
       measures: The gap between the best and the worst keyword outside their speaker's turn, beyond luck
@@ -151,7 +151,7 @@
   claim: An absolute threshold of 0.2 turns errors into undecided responses, and costs no accuracy
   checks:
     Accuracy lost:
-      measures: The accuracy that an absolute threshold of 0.2 takes away
+      measures: The accuracy that an absolute threshold of 0.2 takes away, averaged over all of blocked training
       paper: none
     Errors made undecided:
       measures: The errors that an absolute threshold of 0.2 turns into undecided responses
@@ -159,7 +159,7 @@
   claim: A relative threshold of only 0.1 lowers accuracy
   checks:
     Accuracy lost:
-      measures: The accuracy that a relative threshold of 0.1 takes away
+      measures: The accuracy that a relative threshold of 0.1 takes away, averaged over all of blocked training
       paper: some
 22:
   claim: A higher relative threshold leaves no errors, for any speaker
@@ -168,7 +168,7 @@
       measures: The errors left on the worst speaker, with a relative threshold of 0.2
       paper: none
 23:
-  claim: With a high threshold, accuracy on the first speaker reaches 100% late or never
+  claim: With an absolute threshold of 0.4, the first speaker reaches 100%, but only as the turn ends
   checks:
     At 0.4, at the block's end:
       measures: Accuracy on the first speaker as the first turn ends, with an absolute threshold of 0.4
@@ -188,12 +188,12 @@
       measures: Accuracy on the first speaker at the end of training, with an absolute threshold of 0.5
       paper: 18%
 25:
-  claim: A high threshold removes the benefit that other speakers give to an unheard one
+  claim: A threshold shrinks what an unheard speaker gains from other speakers. Above 0.2, no gain is left
   checks:
     Gain removed by thresholds of 0.3 to 0.5:
-      measures: The part of the last speaker's gain from the middle turns that absolute thresholds of 0.3 to 0.5 remove
+      measures: The part of the last speaker's gain from the second and third turns that absolute thresholds of 0.3 to 0.5 remove
     Gain left:
-      measures: The gain on the last speaker during the middle turns, with absolute thresholds of 0.3 to 0.5
+      measures: The gain on the last speaker during the second and third turns, with absolute thresholds of 0.3 to 0.5
       paper: none
     At 0.5, highest while unheard:
       measures: The highest accuracy on the last speaker while still unheard, with an absolute threshold of 0.5
@@ -207,18 +207,18 @@
   claim: A threshold costs the least accuracy on the speaker whose turn it is
   checks:
     Extra cost of 0.4 and 0.5 to unheard speakers:
-      measures: How much more accuracy unheard speakers lose than that speaker does, with absolute thresholds of 0.4 and 0.5
+      measures: The accuracy that absolute thresholds of 0.4 and 0.5 take from unheard speakers, minus what they take from the current speaker
     Extra cost of 0.4 and 0.5 to past speakers:
-      measures: How much more accuracy earlier speakers lose than that speaker does, with absolute thresholds of 0.4 and 0.5
+      measures: The accuracy that absolute thresholds of 0.4 and 0.5 take from earlier speakers, minus what they take from the current speaker
 28:
-  claim: With no threshold, learning ends early in a turn. With a threshold, it lasts the whole turn
+  claim: With no threshold, accuracy passes 95% early in a turn. With a threshold, it rises for the whole turn
   checks:
     At 0.4 and 0.5, rise in the block's second half:
       measures: The rise over the second half of a turn, with absolute thresholds of 0.4 and 0.5
     At 0.4 and 0.5, rise from a sixth to half of it:
       measures: The rise between a sixth and a half of the way through a turn, with absolute thresholds of 0.4 and 0.5
     With no threshold, a sixth of the way in:
-      measures: Crisp accuracy on a speaker, a sixth of the way through that speaker's turn
+      measures: Crisp accuracy a sixth of the way through a speaker's turn, averaged over the first and the last speaker
       paper: over 95%
 29:
   claim: Accuracy on a speaker stays high through the next speaker's turn

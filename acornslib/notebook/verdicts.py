@@ -28,11 +28,12 @@ _OUTCOMES = {
     "holds": "✓\u00a0met",
 }
 _CAVEATS = {
-    "fitted": "We fitted the learner to this, so it does not count.",
-    "arithmetic": "This is plain arithmetic, so it does not count.",
-    "met_by_chance": "Guessing can meet this, so it does not count.",
+    "fitted": "We fitted the learner to this, so the tally leaves it out.",
+    "arithmetic": "This is plain arithmetic, so the tally leaves it out.",
+    "met_by_chance": "Guessing can meet this, so the tally leaves it out.",
     "leans_on_fit": "This depends on a setting that we fitted.",
 }
+_ONLY_THE_DIRECTION = "The direction holds, but we do not clearly match the number.<br>"
 _VERSIONS = {"calibrated": "default"}
 
 
@@ -134,7 +135,8 @@ def _evidence(checks: pd.DataFrame) -> list[str]:
     paper = [f"Paper: {check.paper_text}"] if check.paper_text else []
     accepted = f"We accept: {check.needs_text}"
     ours = f"Ours: **{check.ours_text}** {check.outcome_text}"
-    return [f"{check.check_text}.", *paper, accepted, ours]
+    opening = _ONLY_THE_DIRECTION if check.verdict == "pattern only" else ""
+    return [f"{opening}{check.check_text}.", *paper, accepted, ours]
 
 
 def verdict_table(checks: pd.DataFrame, claims: Iterable[int], *, beside: str = "") -> Markdown:

@@ -23,7 +23,7 @@ OUTCOME_COLOURS = {"correct": "#2a86c9", "undecided": "#b5b5b5", "incorrect": "#
 RULE_COLOURS = {"crisp": "#8465d9", "fuzzy": "#d9603b", "threshold": "#2ba5a5"}
 # Seven and five share no factor with twelve, so 84 lines or 60 kinds of dot all differ.
 # No line is dotted, since that stands for chance.
-_DASHES = [[1, 0], [6, 3], [12, 3, 2, 3], [16, 4], [4, 6], [6, 2, 2, 2, 2, 2], [9, 7]]
+_DASHES = [[1, 0], [6, 3], [12, 3, 2, 3], [4, 6], [16, 4], [6, 2, 2, 2, 2, 2], [9, 7]]
 _SHAPES = ["circle", "square", "triangle-up", "cross", "triangle-down"]
 
 _LABELS = {"labelColor": INK, "titleColor": INK, "labelFontSize": 11, "titleFontSize": 11}
