@@ -13,7 +13,7 @@
   claim: With mixed speakers, even the hardest speaker is over 90% after 60 tokens of each keyword
   checks:
     Crisp, lowest speaker:
-      measures: Crisp accuracy on the hardest of the mixed speakers, after 60 tokens of each keyword
+      measures: Crisp accuracy on the hardest speaker, after 60 tokens of each keyword in mixed training
       paper: over 90%
 3:
   claim: With mixed speakers, all the speakers end at about the same accuracy
@@ -122,10 +122,10 @@
     How much training narrows that gap, beyond luck:
       measures: How much narrower that gap is at the end of their speaker's turn, beyond luck
     Worst keyword:
-      measures: Crisp accuracy on a speaker's worst keyword, outside that speaker's turn
+      measures: The lowest crisp accuracy that a keyword has outside its speaker's turn
       paper: chance
     Best keyword:
-      measures: Crisp accuracy on a speaker's best keyword, outside that speaker's turn
+      measures: The highest crisp accuracy that a keyword reaches outside its speaker's turn
       paper: 100%
 17:
   claim: Keywords differ more in crisp accuracy than in fuzzy accuracy
@@ -188,12 +188,12 @@
       measures: Accuracy on the first speaker at the end of training, with an absolute threshold of 0.5
       paper: 18%
 25:
-  claim: A threshold shrinks what an unheard speaker gains from other speakers. Above 0.2, no gain is left
+  claim: With a threshold, hearing other speakers helps less with an unheard one. Above 0.2, it does not help at all
   checks:
     Gain removed by thresholds of 0.3 to 0.5:
       measures: The part of the last speaker's gain from the second and third turns that absolute thresholds of 0.3 to 0.5 remove
     Gain left:
-      measures: The gain on the last speaker during the second and third turns, with absolute thresholds of 0.3 to 0.5
+      measures: How much hearing the other speakers still helps with the last one, under absolute thresholds of 0.3 to 0.5
       paper: none
     At 0.5, highest while unheard:
       measures: The highest accuracy on the last speaker while still unheard, with an absolute threshold of 0.5

@@ -31,9 +31,17 @@ _CAVEATS = {
     "fitted": "We fitted the learner to this, so the tally leaves it out.",
     "arithmetic": "This is plain arithmetic, so the tally leaves it out.",
     "met_by_chance": "Guessing can meet this, so the tally leaves it out.",
-    "leans_on_fit": "This depends on a setting that we fitted.",
+    "leans_on_fit": "This depends on the number of rounds in a test, which we fitted.",
 }
-_ONLY_THE_DIRECTION = "The direction holds, but we do not clearly match the number.<br>"
+_SHORTFALLS = {  # how the check of a claim that holds in direction only falls short
+    "inconclusive": "The direction is right, but this number is in doubt.<br>",
+    "fails": "The direction is right, but we miss this number.<br>",
+}
+_WHERE_OURS_LIES = {
+    "holds": "",
+    "inconclusive": "Our interval lies partly outside that.",
+    "fails": "Our interval lies outside that.",
+}
 _VERSIONS = {"calibrated": "default"}
 
 
@@ -133,10 +141,10 @@ def _evidence(checks: pd.DataFrame) -> list[str]:
         return [f"Not checked, because {escape(checks.note.iloc[0])}."]
     check = _decisive(checks)
     paper = [f"Paper: {check.paper_text}"] if check.paper_text else []
-    accepted = f"We accept: {check.needs_text}"
-    ours = f"Ours: **{check.ours_text}** {check.outcome_text}"
-    opening = _ONLY_THE_DIRECTION if check.verdict == "pattern only" else ""
-    return [f"{opening}{check.check_text}.", *paper, accepted, ours]
+    ours = f"Ours: **{check.ours_text}**"
+    accepted = f"We accept: {check.needs_text}. {_WHERE_OURS_LIES[check.outcome]}".strip()
+    opening = _SHORTFALLS.get(check.outcome, "") if check.verdict == "pattern only" else ""
+    return [f"{opening}{check.check_text}.", *paper, ours, accepted]
 
 
 def verdict_table(checks: pd.DataFrame, claims: Iterable[int], *, beside: str = "") -> Markdown:

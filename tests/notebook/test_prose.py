@@ -57,7 +57,7 @@ def test_a_claim_has_one_verdict_in_words_with_the_papers_number_and_ours():
     claim, verdict, check = row.split(" | ")
     assert "We fitted the learner to this" in claim and "†" not in claim
     assert verdict == "**◐\u00a0direction only**"
-    assert "Paper: 72%<br>We accept: 62 to 82%<br>Ours: **50.0% (40.0 to 65.0)**" in check
+    assert "Paper: 72%<br>Ours: **50.0% (40.0 to 65.0)**<br>We accept: 62 to 82%." in check
 
 
 @pytest.mark.parametrize(
