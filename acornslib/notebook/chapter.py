@@ -71,10 +71,9 @@ class Chapter:
         return f"<Chapter {self._name!r}: {self.options}>"
 
     def _changes(self) -> str:
-        if not self.options:
-            return "Every option is at its default."
+        """Give a sentence to append, with its space, if any option is not at its default."""
         shown = (f"{name} = {textwrap.shorten(str(x), 80)}" for name, x in self.options.items())
-        return f"Changed from the defaults: {escape('; '.join(shown))}."
+        return f" Changed from the defaults: {escape('; '.join(shown))}." if self.options else ""
 
     def expect(self, *conditions: Any) -> None:
         """State what must be true for the next `interpret`. An array must be true throughout."""
@@ -127,7 +126,7 @@ class Chapter:
                 about += f"Speakers are heard in the order {order}"
             else:
                 about += f'The design "{design.condition}", with {order}, stands in for blocked'
-        return say(f"> **Speech:** {about}. {self._changes()}")
+        return say(f"> **Speech:** {about}.{self._changes()}")
 
     def stored(
         self, name: str, make: Callable[..., Any], *, corpora: Sequence[str] | None = None
@@ -151,7 +150,7 @@ class Chapter:
         is_recorded = not is_storing and stored.is_recorded(self._name, name, recipe)
         self.is_default &= is_recorded
         if is_asked_anew or not is_recorded:
-            changes = f" {self._changes()}" if self.options else ""
+            changes = self._changes()
             self._say_once(f"Results that are not stored were computed for this page.{changes}")
             table = self._compute(make, corpora)
         elif why := stored.why_outdated(self._name):

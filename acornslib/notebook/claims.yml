@@ -122,10 +122,10 @@
     How much training narrows that gap, beyond luck:
       measures: How much narrower that gap is at the end of their speaker's turn, beyond luck
     Worst keyword:
-      measures: The lowest crisp accuracy that a keyword has outside its speaker's turn
+      measures: Crisp accuracy on a speaker's worst keyword, outside that speaker's turn
       paper: chance
     Best keyword:
-      measures: The highest crisp accuracy that a keyword reaches outside its speaker's turn
+      measures: Crisp accuracy on a speaker's best keyword, outside that speaker's turn
       paper: 100%
 17:
   claim: Keywords differ more in crisp accuracy than in fuzzy accuracy
@@ -188,7 +188,7 @@
       measures: Accuracy on the first speaker at the end of training, with an absolute threshold of 0.5
       paper: 18%
 25:
-  claim: With a threshold, hearing other speakers helps less with an unheard one. Above 0.2, it does not help at all
+  claim: A threshold reduces what an unheard speaker gains from the others' turns. A threshold above 0.2 removes that gain
   checks:
     Gain removed by thresholds of 0.3 to 0.5:
       measures: The part of the last speaker's gain from the second and third turns that absolute thresholds of 0.3 to 0.5 remove

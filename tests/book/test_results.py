@@ -47,8 +47,9 @@ def test_a_chapter_is_remade_after_those_that_it_reads():
 
 
 def test_the_defaults_are_the_calibrations_best():
-    best = f"keeps {Settings().forgetting:.1%} of its memory at each utterance, and stops each test"
-    assert f"{best} after {Settings().test_iterations} " in " ".join(outputs(NOTEBOOKS["learner"]))
+    lost, rounds = 1 - Settings().forgetting, Settings().test_iterations
+    best = f"loses {lost:.1%} of its memory with each new utterance, and spends {rounds} rounds"
+    assert best in " ".join(outputs(NOTEBOOKS["learner"]))
 
 
 def test_the_learners_table_gives_every_default_as_it_is():
