@@ -101,7 +101,7 @@
   claim: The average over speakers is higher after each turn than after the turn before
   checks:
     Smallest rise of the average over a block:
-      measures: The smallest rise in average crisp accuracy, from the end of one turn to the end of the next
+      measures: How much average crisp accuracy rises during the turn in which it rises least
 14:
   claim: Averaged over the speakers, mixed training stays ahead of blocked training
   checks:

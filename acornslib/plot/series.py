@@ -48,7 +48,8 @@ def _diamonds(
     }
     base = alt.Chart(pd.DataFrame(data))
     marks = base.mark_point(shape="diamond", size=110, stroke=INK, strokeWidth=1.2, opacity=1)
-    names = base.mark_text(color=INK, fontWeight="bold", align="right", dx=-4, dy=11, limit=70)
+    beside: Any = {"align": "right", "dx": -4, "dy": 11, "limit": 100}
+    names = base.mark_text(color=INK, fontSize=10, fontWeight="bold", **beside)
     fill = alt.Fill("published_fill:N", scale=None)
     return [marks.encode(fill), names.encode(text="published_name:N")]
 

@@ -62,6 +62,10 @@
       }),
     );
 
+    for (const text of all("text", chart)) {
+      if (text.textContent.endsWith("…")) faults.push(`cut text: ${text.textContent}`);
+    }
+
     const hasDiamonds = all(".role-mark path", chart).some((mark) => mark.__data__?.shape === "diamond");
     if (hasDiamonds && !texts.some((text) => /diamond/i.test(text.textContent))) faults.push("diamonds: unexplained");
   }

@@ -110,8 +110,9 @@ def test_each_kind_of_fault_is_found_when_it_is_there(visit):
         .role-title-subtitle { display: none }
         """
     )
+    page.locator(".role-axis-title text").first.evaluate("text => text.append('…')")
     kinds = {fault.split(":")[0] for fault in page.evaluate(FAULTS)}
-    assert kinds >= {"broken word", "broken flag", "cut table"}
+    assert kinds >= {"broken word", "broken flag", "cut table", "cut text"}
     assert kinds >= {"overlapping text", "faint line", "faint text", "diamonds"}
 
     page = visit("book/peekbank", PHONE)
@@ -283,7 +284,7 @@ def test_the_multiverse_names_the_setting_that_its_table_does(visit):
         chart.locator("select[name=claim]").select_option(str(claim))
         chart.locator("select[name=corpus]").select_option(corpus)
         cell = page.locator("#all-the-claims tbody tr").nth(claim - 1).locator("td").nth(column)
-        named.add(setting := cell.inner_text().strip().splitlines()[-1])
+        named.add(setting := cell.inner_text().strip().split()[-1])
         chart.locator("text", has_text=f"Deciding setting: {setting}").wait_for()
     assert len(named) == 3
 

@@ -178,7 +178,7 @@ def test_a_subclass_of_nmf_goes_through_a_chapter():
     command = "acorns report crisp-and-fuzzy --learner deaf:Deaf -o deaf.html"
     subprocess.run([*command.split(), "--set", "n_seeds=1", "--set", "checkpoints=90"], check=True)
     page = BeautifulSoup(Path("deaf.html").read_text("utf-8"), "html.parser").get_text()
-    assert "With no forgetting at all, speaker A ends at 11%" in " ".join(page.split())
+    assert "With forgetting turned off, accuracy on A ends at 11%" in " ".join(page.split())
 
 
 def test_choosing_a_learner():

@@ -114,7 +114,7 @@ def test_runs_on_different_scales_keep_their_separation(monkeypatch):
     scaled = run.assign(seed=1, **10 * run.filter(like="logit_"))
     pd.concat([run.assign(seed=0), scaled]).to_csv("a.csv", index=False)
     given = "# Parameters\nactivations = 'a.csv'\ncheckpoint = 'epoch'"
-    end = next(n for n, source in enumerate(SOURCES) if "def in_groups" in source)
+    end = next(n for n, source in enumerate(SOURCES) if "each = in_groups" in source)
     page = run_cells(SOURCES[0], given, *SOURCES[1 : end + 1])
     assert page["scores"].separation.item() == pytest.approx(3**0.5)
     assert page["each"].separation.abs().tolist() == pytest.approx([3**0.5] * 3)
