@@ -101,7 +101,7 @@
   claim: The average over speakers is higher after each turn than after the turn before
   checks:
     Smallest rise of the average over a block:
-      measures: How much average crisp accuracy rises during the turn in which it rises least
+      measures: Average crisp accuracy should rise during every turn. This is the smallest of those rises
 14:
   claim: Averaged over the speakers, mixed training stays ahead of blocked training
   checks:
@@ -188,7 +188,7 @@
       measures: Accuracy on the first speaker at the end of training, with an absolute threshold of 0.5
       paper: 18%
 25:
-  claim: A threshold reduces what an unheard speaker gains from the others' turns. A threshold above 0.2 removes that gain
+  claim: Training on other speakers raises accuracy on an unheard one. A threshold reduces that gain, and a threshold above 0.2 removes it
   checks:
     Gain removed by thresholds of 0.3 to 0.5:
       measures: The part of the last speaker's gain from the second and third turns that absolute thresholds of 0.3 to 0.5 remove
