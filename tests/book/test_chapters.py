@@ -341,3 +341,11 @@ def test_the_comparison_sees_a_charts_data_and_its_picture():
     )
     fresh[0].data["image/png"] = base64.b64encode(file.getvalue()).decode()
     assert differences(stored, fresh) == ["image/png: the picture has changed"]
+
+
+@pytest.mark.slow
+def test_the_scorecard_does_not_call_a_readers_learner_ours():
+    page = run("scorecard", corpus="synthetic", learner="nearest-centroid", n_seeds=1, n_draws=1)
+    said = " ".join(outputs(page))
+    assert "| Your learner, default |" in said
+    assert "Our learner, " not in said and "converged version |" not in said
