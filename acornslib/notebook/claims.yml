@@ -101,7 +101,7 @@
   claim: The average over speakers is higher after each turn than after the turn before
   checks:
     Smallest rise of the average over a block:
-      measures: Average crisp accuracy should rise during every turn. This is the smallest of those rises
+      measures: Average crisp accuracy should end each turn higher than it began. This is the smallest of those gains
 14:
   claim: Averaged over the speakers, mixed training stays ahead of blocked training
   checks:
@@ -193,7 +193,7 @@
     Gain removed by thresholds of 0.3 to 0.5:
       measures: The part of the last speaker's gain from the second and third turns that absolute thresholds of 0.3 to 0.5 remove
     Gain left:
-      measures: How much hearing the other speakers still helps with the last one, under absolute thresholds of 0.3 to 0.5
+      measures: How much hearing the other speakers still helps with the last one, averaged over absolute thresholds of 0.3 to 0.5
       paper: none
     At 0.5, highest while unheard:
       measures: The highest accuracy on the last speaker while still unheard, with an absolute threshold of 0.5
