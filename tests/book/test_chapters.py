@@ -165,6 +165,14 @@ def test_the_central_claim_favours_fast_forgetting_as_crisp_and_fuzzy_says():
     assert acornslib.Settings().forgetting < draws.forgetting[thirds == 0].max()
 
 
+def test_most_learners_replicate_the_claims_that_the_scorecard_calls_easy():
+    checks = pd.read_parquet(shipped("data", "results", "learners", "checks.parquet"))
+    easy = checks.query("claim in [4, 30, 32] and learner != 'random'")
+    easy = easy.drop_duplicates(["corpus", "learner", "claim"])
+    shares = (easy.verdict == "replicated").groupby(easy.claim).mean()
+    assert len(shares) == 3 and (shares > 0.5).all()
+
+
 def test_the_scorecard_sets_aside_the_claims_that_a_guesser_meets():
     folder = shipped("data", "results", "learners")
     checks, guessers = (pd.read_parquet(folder / f"{x}.parquet") for x in ("checks", "guessers"))
